@@ -1,0 +1,53 @@
+# Builds build/batchfix. Installs no packages: scripts/demo and scripts/test do that.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+PACKAGES := glib-2.0 jansson lua5.4 odbc
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings
+ALL_CPPFLAGS := -Irunner -I$(BUILD)/generated -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L \
+    -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) $(CPPFLAGS)
+ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(CFLAGS)
+LIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
+
+SOURCES := $(filter-out runner/cli/main.c,$(shell find runner -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY := $(BUILD)/libbatchfix.a
+SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null))
+
+# Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
+EMBEDDED := $(patsubst %,$(BUILD)/generated/%.inc,\
+    $(wildcard validations/checks.lua) $(shell find runner -name '*.lua' -o -name '*.css'))
+
+.PHONY: all tests clean
+.SECONDARY:
+
+all: $(BUILD)/batchfix
+
+tests: $(TESTS)
+
+$(BUILD)/batchfix: $(BUILD)/runner/cli/main.o $(LIBRARY)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(TESTS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/tests/%.o: ALL_CPPFLAGS += -Itests
+
+$(BUILD)/%.o: %.c | $(EMBEDDED)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/generated/%.inc: %
+	@mkdir -p $(@D)
+	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
