@@ -49,8 +49,13 @@ void session_rollback(Session *session);
 /* Commits if `succeeded`, else rolls back and returns false. */
 bool session_finish(Session *session, bool succeeded, Error **error);
 bool session_in_transaction(const Session *session);
+/* Sends `statement` with the transaction's next one where the database allows that, else at once. */
+bool session_send_later(Session *session, const char *statement, Error **error);
+/* How often this session has waited for the server. */
+int64_t session_round_trips(const Session *session);
 
-/* Statements, composed as by printf. Only SQL goes in as `%s`: names are quoted first, and values bound (odbc/bind.h).
+/* Statements, composed as by printf. Outside a transaction, one that meets contention is tried again for a while.
+ * Only SQL goes in as `%s`: names are quoted first, and values bound (odbc/bind.h).
  */
 bool session_exec(Session *session, Error **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Also gives the number of rows matched. */

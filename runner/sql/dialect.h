@@ -1,0 +1,141 @@
+/* What differs between databases. The layers above compose standard SQL and ask here for the rest.
+ * Every `const char *` that holds SQL has its names quoted and its values bound already. */
+#pragma once
+
+#include "sql/column.h"
+#include "sql/scanner.h"
+#include "sql/session.h"
+
+typedef struct Introspection Introspection;
+typedef struct Codec Codec;
+
+typedef enum {
+    LOCK_NONE = 0,
+    LOCK_TO_UPDATE = 1 << 0,
+    LOCK_TO_DELETE = 1 << 1, /* also keeps new children away */
+    LOCK_SKIPPING = 1 << 2,  /* passes over locked rows instead of failing */
+} RowLock;
+
+typedef struct {
+    const char *column;
+    const char *value;
+} Assignment;
+
+/* A table to change, joined to the relation that says which of its rows. */
+typedef struct {
+    const char *table;
+    const char *alias;
+    const char *index; /* the name, unquoted, of the index that the join should use; or NULL */
+    const char *other;
+    const char *on;
+    const char *filter;
+    bool table_leads; /* `filter` picks rows of `table`, and `other` is looked up */
+} Join;
+
+typedef struct {
+    const char *column;
+    const char *before, *after; /* the staging table's columns for it */
+    const char *value;          /* what the update assigns, if evaluating that again gives the same; else NULL */
+} StagedImage;
+
+/* An update of the target together with the statuses and images of its keys. `join.other` is the work view. */
+typedef struct {
+    Join join;
+    const char *stage;
+    const char *work_columns; /* those that the assignments and `join.on` may use, `bf_seq` among them */
+    const GPtrArray *assignments;
+    const GPtrArray *images;   /* StagedImage */
+    const GPtrArray *outcomes; /* Assignment: to the staging table; values name no column but `attempts` */
+} StagedUpdate;
+
+/* Keys that are numbered in key order and cut into runs of equal length, the longer ones first. */
+typedef struct {
+    const char *stage;
+    const char *columns; /* beyond seq and thread_id */
+    const char *values;
+    const char *rest; /* FROM ... WHERE ... */
+    const char *order;
+    int64_t partitions;
+} StageFill;
+
+struct Dialect {
+    const char *name;
+    Syntax syntax;
+    const Introspection *introspection;
+    const Codec *codec;
+
+    char quote;
+    bool has_schemas;
+    bool single_writer;        /* one transaction at a time, for the whole database */
+    bool pipelines;            /* several statements may travel together */
+    bool guards_commit;        /* see TRANSACTION_GUARDED */
+    bool checks_row_by_row;    /* foreign keys must hold after each row, not only after each statement */
+    bool computes_after_image; /* staged_update evaluates the assignments again instead of reading the row back */
+    bool reserves_images;      /* staged rows should start at their full size */
+    bool derives_thread_id;    /* fill_stage adds that column itself */
+
+    const char *name_type;   /* up to 200 characters, compared exactly */
+    const char *text_type;   /* of any length */
+    const char *status_type; /* a format that may list the statuses, given as %s */
+    const char *table_options;
+    const char *stage_options; /* for a table whose every row is rewritten once */
+    const char *view_options;
+    const char *ordered_join;      /* an inner join whose left side leads */
+    const char *identity_override; /* before the SELECT of an insert that gives identity columns */
+    const char *analyze;           /* before a table's name; NULL where statistics do not matter */
+
+    const char *now; /* microseconds since 1970 by the server's clock, as of this statement */
+    const char *current_user;
+    const char *session_id;
+    const char *replica_lag;     /* a query for the seconds by which the slowest replica of this server lags; or NULL */
+    const char *active_sessions; /* a query; or NULL */
+
+    /* Prepares a new connection, and may adapt the session's own copy of the dialect to the server. */
+    bool (*greet)(Db *db, Dialect *dialect, SessionAccess access, Error **error);
+    /* If set, a plan's `session` statements are sent with every transaction, each in the form that this gives it. */
+    const char *(*localise)(Arena *arena, const char *statement);
+    const char *read_only; /* where `localise` is set: what makes a transaction read only */
+    /* If set, gives the statement that adapts the connection whenever the mode differs from the last transaction's. */
+    const char *(*switch_mode)(Arena *arena, const Dialect *dialect, TransactionMode mode);
+    void (*begin)(Arena *arena, TransactionMode mode, GPtrArray *statements);
+    void (*end)(Arena *arena, TransactionMode mode, bool commit, GPtrArray *statements);
+
+    /* SQL for a parameter. `value` is a number where `usage` or the plan makes it one. */
+    const char *(*parameter)(Arena *arena, const Value *value, Usage usage);
+    /* Whether `a` and `b`, both of `column`'s type, are the same to the byte or both NULL. Never NULL itself. */
+    const char *(*same)(Arena *arena, const Column *column, const char *a, const char *b);
+    /* Ends a SELECT, to lock the rows of `alias` without waiting. */
+    const char *(*lock)(Arena *arena, const char *alias, RowLock lock);
+    /* If set, gives what follows a table in FROM to make it use an index. */
+    const char *(*use_index)(Arena *arena, const char *quoted_index);
+    const char *(*update_join)(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);
+    /* `columns`, qualified by the alias, identify the table's rows. */
+    const char *(*delete_join)(Session *session, Arena *arena, const Join *join, const char *columns);
+
+    /* Fills an empty staging table. */
+    bool (*fill_stage)(Session *session, const StageFill *fill, int64_t *total, Error **error);
+    bool indexes_after_load; /* a loaded table gets its primary key afterwards */
+
+    /* If set, does all of it in one statement, leaving locked rows alone or failing with ERROR_CONTENTION. */
+    bool (*staged_update)(Session *session, const StagedUpdate *update, int64_t *keys, Error **error);
+    /* If set, gives one statement that runs `statements` for each row of `query`, whose columns they name as
+     * `bf_key.<column>`; or NULL if the server cannot loop over these. */
+    const char *(*loop)(Arena *arena, const Dialect *dialect, const char *query, const GPtrArray *statements);
+};
+
+extern const Dialect postgresql_dialect;
+extern const Dialect mariadb_dialect;
+extern const Dialect sqlite_dialect;
+
+/* Pieces that several dialects share. */
+
+Assignment *dialect_assignment(Arena *arena, const char *column, const char *value);
+/* "a = 1, b = 2", each column after `prefix`. */
+const char *dialect_assignments(Arena *arena, const GPtrArray *assignments, const char *prefix);
+/* A table in FROM, with its alias and, unless `index` is NULL, the index to use. */
+const char *dialect_table(const Session *session, Arena *arena, const char *table, const char *alias,
+                          const char *index);
+/* Both sides of a join, the leading one first, with ON. */
+const char *dialect_joined(const Session *session, Arena *arena, const Join *join);
+const char *dialect_update_from(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);
+bool dialect_fill_by_window(Session *session, const StageFill *fill, int64_t *total, Error **error);

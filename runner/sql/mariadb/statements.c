@@ -1,0 +1,191 @@
+/* MariaDB, alone or as a node of a Galera cluster. */
+#include <inttypes.h>
+
+#include "sql/dialect.h"
+
+extern const Introspection mariadb_introspection;
+extern const Codec mariadb_codec;
+
+static bool greet(Db *db, Dialect *dialect, SessionAccess access, Error **error)
+{
+    g_autoptr(Rows) server =
+        db_query(db, "SELECT @bf_mode := CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), @@wsrep_on + 0", error);
+    if (!server)
+        return false;
+    const bool in_cluster = rows_int(server, 0, 1);
+    dialect->syntax.backslash_escapes = !strstr(rows_text(server, 0, 0), "NO_BACKSLASH_ESCAPES");
+    dialect->guards_commit = !in_cluster; /* Galera has no XA */
+    g_autofree char *settings = g_strdup_printf(
+        "SET SESSION sql_mode = @bf_mode, tx_isolation = 'READ-COMMITTED', tx_read_only = %d, sql_safe_updates = 0, "
+        "in_predicate_conversion_threshold = 0, max_sort_length = 8192%s",
+        access == SESSION_READER, in_cluster ? ", wsrep_sync_wait = 7" : "");
+    return db_exec(db, settings, NULL, error);
+}
+
+/* Users' own statements keep the server's way of assigning and of numbering a zero. */
+static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode)
+{
+    const bool batch = mode & TRANSACTION_BATCH;
+    return arena_printf(arena,
+                        "SET SESSION innodb_lock_wait_timeout = %d, lock_wait_timeout = %d, "
+                        "idle_transaction_timeout = %d, sql_mode = CONCAT(@bf_mode, '%s')",
+                        batch ? 0 : 30, batch ? 1 : 60, batch ? 10 : 0,
+                        mode & TRANSACTION_GUARDED ? "" : ",SIMULTANEOUS_ASSIGNMENT,NO_AUTO_VALUE_ON_ZERO");
+}
+
+/* An XA transaction's name is the server's to share, and a thread has one such transaction at a time. */
+static const char *xa(Arena *arena, const char *verb, const char *suffix)
+{
+    return arena_printf(arena, "EXECUTE IMMEDIATE CONCAT('XA %s ''batchfix', CONNECTION_ID(), '''%s')", verb, suffix);
+}
+
+static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
+{
+    if (mode & TRANSACTION_SNAPSHOT) {
+        arena_add(arena, statements, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+        arena_add(arena, statements, "START TRANSACTION READ ONLY");
+    } else {
+        arena_add(arena, statements, "%s", mode & TRANSACTION_GUARDED ? xa(arena, "START", "") : "START TRANSACTION");
+    }
+}
+
+static void end(Arena *arena, TransactionMode mode, bool commit, GPtrArray *statements)
+{
+    if (mode & TRANSACTION_GUARDED) {
+        arena_add(arena, statements, "%s", xa(arena, "END", ""));
+        arena_add(arena, statements, "%s", commit ? xa(arena, "COMMIT", " ONE PHASE") : xa(arena, "ROLLBACK", ""));
+    } else {
+        arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
+    }
+}
+
+/* Arithmetic on text is done in floating point, and a text column that is compared with a number matches loosely. */
+static const char *parameter(Arena *arena, const Value *value, Usage usage)
+{
+    const bool is_numeral = value->kind == VALUE_INTEGER || value->kind == VALUE_DECIMAL;
+    if (is_numeral && usage != USAGE_ARITHMETIC)
+        return bind_text(arena, value->data);
+    if (value->kind != VALUE_DECIMAL)
+        return bind_value(arena, value);
+    const char *point = strchr(value->data, '.');
+    return arena_printf(arena, "CAST(%s AS DECIMAL(65, %zu))", bind_text(arena, value->data),
+                        point ? strlen(point + 1) : 0);
+}
+
+static const char *same(Arena *arena, const Column *column, const char *a, const char *b)
+{
+    const bool collated = column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_OTHER;
+    return arena_printf(arena, collated ? "(CAST(%s AS BINARY) <=> CAST(%s AS BINARY))" : "(%s <=> %s)", a, b);
+}
+
+static const char *lock(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how)
+{
+    return how & LOCK_SKIPPING ? " FOR UPDATE SKIP LOCKED" : " FOR UPDATE";
+}
+
+static const char *use_index(Arena *arena, const char *quoted_index)
+{
+    return arena_printf(arena, " FORCE INDEX (%s)", quoted_index);
+}
+
+static const char *update_join(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments)
+{
+    return arena_printf(arena, "UPDATE %s SET %s WHERE %s", dialect_joined(session, arena, join),
+                        dialect_assignments(arena, assignments, arena_printf(arena, "%s.", join->alias)), join->filter);
+}
+
+static const char *delete_join(Session *session, Arena *arena, const Join *join, const char *columns G_GNUC_UNUSED)
+{
+    return arena_printf(arena, "DELETE %s FROM %s WHERE %s", join->alias, dialect_joined(session, arena, join),
+                        join->filter);
+}
+
+/* Window functions go through a temporary table here, so a variable numbers the rows and thread_id is computed. */
+static bool fill_stage(Session *session, const StageFill *fill, int64_t *total, Error **error)
+{
+    if (!session_exec(session, error, "SET @bf_seq = 0") ||
+        !session_change(session, total, error,
+                        "SET STATEMENT unique_checks = 0, foreign_key_checks = 0 FOR "
+                        "INSERT INTO %s (seq, %s) SELECT @bf_seq := @bf_seq + 1, %s %s ORDER BY %s",
+                        fill->stage, fill->columns, fill->values, fill->rest, fill->order))
+        return false;
+    const int64_t shorter = *total / fill->partitions, longer_runs = *total % fill->partitions;
+    return session_exec(session, error,
+                        "ALTER TABLE %s ADD thread_id INTEGER AS (IF(seq <= %" PRId64 ", (seq - 1) DIV %" PRId64
+                        ", (seq - 1 - %" PRId64 ") DIV %" PRId64 ")) VIRTUAL",
+                        fill->stage, longer_runs * (shorter + 1), shorter + 1, longer_runs, MAX(shorter, 1));
+}
+
+static bool staged_update(Session *session, const StagedUpdate *update, int64_t *keys, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Join *join = &update->join;
+    GPtrArray *staged = arena_list(arena);
+    FOR_EACH (const Assignment, outcome, update->outcomes) {
+        const bool own = g_str_has_prefix(outcome->column, "bf_");
+        arena_add(arena, staged, "%s%s = %s%s", own ? "" : "bf_", outcome->column,
+                  g_str_has_prefix(outcome->value, "attempts") ? "bf_" : "", outcome->value);
+    }
+    FOR_EACH (const StagedImage, image, update->images) {
+        const char *old = arena_printf(arena, "%s.%s", join->alias, image->column);
+        arena_add(arena, staged, "%s = %s, %s = %s", image->before, old, image->after,
+                  image->value ? image->value : old);
+    }
+    if (!session_change(session, keys, error, "UPDATE %s SET %s, %s WHERE %s", dialect_joined(session, arena, join),
+                        arena_join(arena, staged, ", "),
+                        dialect_assignments(arena, update->assignments, arena_printf(arena, "%s.", join->alias)),
+                        join->filter))
+        return false;
+    *keys /= 2; /* a row of the target and one of the staging table */
+    return true;
+}
+
+static const char *loop(Arena *arena, const Dialect *dialect, const char *query, const GPtrArray *statements)
+{
+    static const char *const verbs[] = {"CALL", "INSERT", "REPLACE", "UPDATE", "DELETE", "SELECT", "DO", "SET", NULL};
+    FOR_EACH (const char, statement, statements) {
+        if (!g_strv_contains(verbs, scanner_verb(arena, &dialect->syntax, statement)))
+            return NULL;
+    }
+    return arena_printf(arena, "BEGIN NOT ATOMIC FOR bf_key IN (%s) DO %s; END FOR; END", query,
+                        arena_join(arena, statements, "; "));
+}
+
+const Dialect mariadb_dialect = {
+    .name = "mariadb",
+    .syntax = {.backslash_escapes = true, .hash_comments = true, .backtick_names = true},
+    .introspection = &mariadb_introspection,
+    .codec = &mariadb_codec,
+    .quote = '`',
+    .has_schemas = true,
+    .checks_row_by_row = true,
+    .computes_after_image = true,
+    .reserves_images = true,
+    .derives_thread_id = true,
+    .name_type = "VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin",
+    .text_type = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+    .status_type = "ENUM(%s)",
+    .table_options = " ENGINE = InnoDB",
+    .stage_options = " ENGINE = InnoDB",
+    .view_options = "ALGORITHM = MERGE SQL SECURITY INVOKER ",
+    .ordered_join = "STRAIGHT_JOIN",
+    .identity_override = "",
+    .now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
+    .current_user = "CURRENT_USER()",
+    .session_id = "CONNECTION_ID()",
+    .active_sessions = "SELECT VARIABLE_VALUE - 1 FROM information_schema.GLOBAL_STATUS "
+                       "WHERE VARIABLE_NAME = 'THREADS_RUNNING'",
+    .greet = greet,
+    .switch_mode = switch_mode,
+    .begin = begin,
+    .end = end,
+    .parameter = parameter,
+    .same = same,
+    .lock = lock,
+    .use_index = use_index,
+    .update_join = update_join,
+    .delete_join = delete_join,
+    .fill_stage = fill_stage,
+    .staged_update = staged_update,
+    .loop = loop,
+};

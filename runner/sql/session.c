@@ -1,0 +1,318 @@
+#include "sql/session.h"
+
+#include "base/interrupt.h"
+#include "sql/dialect.h"
+
+#define PATIENCE (60 * G_TIME_SPAN_SECOND)
+#define BATCH_PATIENCE (300 * G_TIME_SPAN_MILLISECOND)
+#define NO_MODE (-1)
+
+struct Session {
+    const Address *address;
+    SessionAccess access;
+    GPtrArray *set_up; /* owned statements */
+
+    Db *db;
+    Dialect dialect;
+    char *preamble; /* what goes before each transaction's first statement */
+    int switched_mode;
+    int64_t round_trips;
+
+    bool in_transaction;
+    bool failed;
+    TransactionMode mode;
+    GString *unsent;
+};
+
+static const Dialect *dialect_of(DbProduct product)
+{
+    switch (product) {
+    case DB_SQLITE:
+        return &sqlite_dialect;
+    case DB_POSTGRESQL:
+        return &postgresql_dialect;
+    case DB_MARIADB:
+        return &mariadb_dialect;
+    default:
+        return NULL;
+    }
+}
+
+/* One round trip. Fills `rows` if it is given, else `changed`. */
+static bool send_once(Session *session, const char *sql, int64_t *changed, Rows **rows, Error **error)
+{
+    if (!session->db)
+        return error_set(error, ERROR_CONNECTION, "the connection to %s is lost", address_display(session->address));
+    if (!session->in_transaction)
+        g_string_assign(session->unsent, session->preamble);
+    g_autofree char *joined = session->unsent->len ? g_strconcat(session->unsent->str, sql, NULL) : NULL;
+    g_string_truncate(session->unsent, 0);
+    session->round_trips++;
+    if (!rows)
+        return db_exec(session->db, joined ? joined : sql, changed, error);
+    *rows = db_query(session->db, joined ? joined : sql, error);
+    return *rows != NULL;
+}
+
+static bool send_patiently(Session *session, int64_t patience, const char *sql, int64_t *changed, Rows **rows,
+                           Error **error)
+{
+    const int64_t deadline = g_get_monotonic_time() + patience;
+    for (;;) {
+        g_autoptr(Error) failure = NULL;
+        if (send_once(session, sql, changed, rows, &failure))
+            return true;
+        if (failure->class != ERROR_CONTENTION || g_get_monotonic_time() >= deadline || interrupt_requested()) {
+            session->failed = session->in_transaction;
+            return error_move(error, &failure);
+        }
+        g_usleep((gulong)g_random_int_range(1000, 10000));
+    }
+}
+
+static bool send_statement(Session *session, const char *sql, int64_t *changed, Rows **rows, Error **error)
+{
+    return send_patiently(session, session->in_transaction ? 0 : PATIENCE, sql, changed, rows, error);
+}
+
+/* Where there is one writer, BEGIN and COMMIT are what wait for others, and both may be repeated. */
+static bool send_boundary(Session *session, const GPtrArray *statements, Error **error)
+{
+    const int64_t patience = session->mode & TRANSACTION_BATCH ? BATCH_PATIENCE : PATIENCE;
+    FOR_EACH (const char, statement, statements) {
+        if (!send_patiently(session, session->dialect.single_writer ? patience : 0, statement, NULL, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_set_up(Session *session, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const Dialect *dialect = &session->dialect;
+    GPtrArray *preamble = arena_list(arena);
+    if (dialect->localise && session->access == SESSION_READER)
+        arena_add(arena, preamble, "%s; ", dialect->read_only);
+    FOR_EACH (const char, statement, session->set_up) {
+        if (dialect->localise)
+            arena_add(arena, preamble, "%s; ", dialect->localise(arena, statement));
+        else if (!db_exec(session->db, statement, NULL, error))
+            return false;
+    }
+    g_free(session->preamble);
+    session->preamble = g_strdup(arena_join(arena, preamble, ""));
+    return true;
+}
+
+bool session_reconnect(Session *session, const Address *address, Error **error)
+{
+    g_clear_pointer(&session->db, db_close);
+    session->address = address ? address : session->address;
+    session->in_transaction = false;
+    session->switched_mode = NO_MODE;
+    session->db = db_connect(session->address, error);
+    if (!session->db)
+        return false;
+    const Dialect *dialect = dialect_of(db_product(session->db));
+    if (!dialect) {
+        error_set(error, ERROR_FATAL, "%s is not SQLite, PostgreSQL or MariaDB", address_display(session->address));
+    } else {
+        session->dialect = *dialect;
+        if (apply_set_up(session, error) && dialect->greet(session->db, &session->dialect, session->access, error))
+            return true;
+    }
+    g_clear_pointer(&session->db, db_close);
+    return false;
+}
+
+static Session *open_with(const Address *address, SessionAccess access, const GPtrArray *set_up, Error **error)
+{
+    g_autoptr(Session) session = g_new0(Session, 1);
+    session->access = access;
+    session->unsent = g_string_new(NULL);
+    session->set_up = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; set_up && i < set_up->len; i++)
+        g_ptr_array_add(session->set_up, g_strdup(set_up->pdata[i]));
+    return session_reconnect(session, address, error) ? g_steal_pointer(&session) : NULL;
+}
+
+Session *session_open(const Address *address, SessionAccess access, Error **error)
+{
+    return open_with(address, access, NULL, error);
+}
+
+Session *session_clone(const Session *session, const Address *address, SessionAccess access, Error **error)
+{
+    return open_with(address ? address : session->address, access, session->set_up, error);
+}
+
+void session_close(Session *session)
+{
+    if (!session)
+        return;
+    session_rollback(session);
+    g_clear_pointer(&session->db, db_close);
+    g_ptr_array_unref(session->set_up);
+    g_string_free(session->unsent, true);
+    g_free(session->preamble);
+    g_free(session);
+}
+
+bool session_set_up(Session *session, const GPtrArray *statements, Error **error)
+{
+    FOR_EACH (const char, statement, statements)
+        g_ptr_array_add(session->set_up, g_strdup(statement));
+    /* A new connection puts batchfix's own settings after the plan's, and the query tries those sent with it. */
+    return statements->len == 0 ||
+           (session_reconnect(session, NULL, error) && session_exec(session, error, "SELECT 1"));
+}
+
+const Dialect *session_dialect(const Session *session)
+{
+    return &session->dialect;
+}
+
+const Address *session_address(const Session *session)
+{
+    return session->address;
+}
+
+Db *session_db(const Session *session)
+{
+    return session->db;
+}
+
+bool session_can_guard(const Session *session)
+{
+    return session->dialect.guards_commit;
+}
+
+bool session_in_transaction(const Session *session)
+{
+    return session->in_transaction;
+}
+
+int64_t session_round_trips(const Session *session)
+{
+    return session->round_trips;
+}
+
+bool session_send_later(Session *session, const char *statement, Error **error)
+{
+    if (!session->dialect.pipelines || !session->in_transaction)
+        return send_statement(session, statement, NULL, NULL, error);
+    g_string_append_printf(session->unsent, "%s; ", statement);
+    return true;
+}
+
+bool session_begin(Session *session, TransactionMode mode, Error **error)
+{
+    g_assert(!session->in_transaction);
+    g_autoptr(Arena) arena = arena_new();
+    const Dialect *dialect = &session->dialect;
+    GPtrArray *statements = arena_list(arena);
+    if (dialect->switch_mode && (int)mode != session->switched_mode)
+        arena_add(arena, statements, "%s", dialect->switch_mode(arena, dialect, mode));
+    session->mode = dialect->guards_commit ? mode : mode & ~TRANSACTION_GUARDED;
+    dialect->begin(arena, session->access == SESSION_READER ? session->mode | TRANSACTION_SNAPSHOT : session->mode,
+                   statements);
+    session->switched_mode = NO_MODE;
+    if (dialect->pipelines)
+        g_string_printf(session->unsent, "%s; %s", arena_join(arena, statements, "; "), session->preamble);
+    else if (!send_boundary(session, statements, error))
+        return false;
+    session->switched_mode = (int)mode;
+    session->in_transaction = true;
+    session->failed = false;
+    return true;
+}
+
+bool session_commit(Session *session, Error **error)
+{
+    g_assert(session->in_transaction);
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *statements = arena_list(arena);
+    session->dialect.end(arena, session->mode, true, statements);
+    const bool committed = session->failed ? error_set(error, ERROR_FATAL, "cannot commit after a failed statement")
+                                           : send_boundary(session, statements, error);
+    if (committed)
+        session->in_transaction = false;
+    session_rollback(session);
+    return committed;
+}
+
+void session_rollback(Session *session)
+{
+    if (!session->in_transaction)
+        return;
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *statements = arena_list(arena);
+    session->dialect.end(arena, session->mode, false, statements);
+    g_string_truncate(session->unsent, 0);
+    /* The server may have rolled back already, and a lost connection shows at the next statement. */
+    FOR_EACH (const char, statement, statements)
+        send_once(session, statement, NULL, NULL, NULL);
+    session->in_transaction = false;
+}
+
+bool session_finish(Session *session, bool succeeded, Error **error)
+{
+    if (succeeded)
+        return session_commit(session, error);
+    session_rollback(session);
+    return false;
+}
+
+#define COMPOSE(sql, format)                                                                                           \
+    va_list arguments;                                                                                                 \
+    va_start(arguments, format);                                                                                       \
+    g_autofree char *sql = g_strdup_vprintf(format, arguments);                                                        \
+    va_end(arguments)
+
+bool session_exec(Session *session, Error **error, const char *format, ...)
+{
+    COMPOSE(sql, format);
+    return send_statement(session, sql, NULL, NULL, error);
+}
+
+bool session_change(Session *session, int64_t *changed, Error **error, const char *format, ...)
+{
+    COMPOSE(sql, format);
+    return send_statement(session, sql, changed, NULL, error);
+}
+
+Rows *session_query(Session *session, Error **error, const char *format, ...)
+{
+    COMPOSE(sql, format);
+    Rows *rows = NULL;
+    send_statement(session, sql, NULL, &rows, error);
+    return rows;
+}
+
+bool session_int(Session *session, int64_t *value, Error **error, const char *format, ...)
+{
+    COMPOSE(sql, format);
+    g_autoptr(Rows) rows = NULL;
+    if (!send_statement(session, sql, NULL, &rows, error))
+        return false;
+    *value = rows_count(rows) ? rows_int(rows, 0, 0) : 0;
+    return true;
+}
+
+const char *session_quote(const Session *session, Arena *arena, const char *name)
+{
+    const char quote = session->dialect.quote;
+    GString *quoted = g_string_append_c(g_string_new(NULL), quote);
+    for (const char *at = name; *at; at++) {
+        if (*at == quote)
+            g_string_append_c(quoted, quote);
+        g_string_append_c(quoted, *at);
+    }
+    return arena_keep(arena, g_string_free(g_string_append_c(quoted, quote), false), g_free);
+}
+
+const char *session_qualify(const Session *session, Arena *arena, const char *schema, const char *name)
+{
+    const char *quoted = session_quote(session, arena, name);
+    return schema ? arena_printf(arena, "%s.%s", session_quote(session, arena, schema), quoted) : quoted;
+}

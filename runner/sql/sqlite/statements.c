@@ -1,0 +1,84 @@
+/* SQLite. A write transaction locks the whole database, so no row needs a lock of its own. */
+#include "sql/dialect.h"
+
+extern const Introspection sqlite_introspection;
+extern const Codec sqlite_codec;
+
+static bool greet(Db *db, Dialect *dialect G_GNUC_UNUSED, SessionAccess access, Error **error)
+{
+    return access != SESSION_READER || db_exec(db, "PRAGMA query_only = ON", NULL, error);
+}
+
+/* Writing changed pages to the file before COMMIT would lock readers out for the rest of a batch. */
+static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode)
+{
+    return arena_printf(arena, "PRAGMA cache_spill = %s", mode & TRANSACTION_BATCH ? "OFF" : "ON");
+}
+
+static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
+{
+    arena_add(arena, statements, mode & TRANSACTION_SNAPSHOT ? "BEGIN" : "BEGIN IMMEDIATE");
+}
+
+static void end(Arena *arena, TransactionMode mode G_GNUC_UNUSED, bool commit, GPtrArray *statements)
+{
+    arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
+}
+
+/* Bare text never equals a computed number; text with the affinity of a cast does. */
+static const char *parameter(Arena *arena, const Value *value, Usage usage G_GNUC_UNUSED)
+{
+    if (value->kind == VALUE_DECIMAL)
+        return arena_printf(arena, "(%s + 0)", bind_text(arena, value->data));
+    const char *bound = bind_value(arena, value);
+    return value->kind == VALUE_TEXT ? arena_printf(arena, "CAST(%s AS TEXT)", bound) : bound;
+}
+
+static const char *same(Arena *arena, const Column *column G_GNUC_UNUSED, const char *a, const char *b)
+{
+    return arena_printf(arena, "(%s IS %s COLLATE BINARY AND typeof(%s) = typeof(%s))", a, b, a, b);
+}
+
+static const char *lock(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how G_GNUC_UNUSED)
+{
+    return "";
+}
+
+static const char *delete_join(Session *session, Arena *arena, const Join *join, const char *columns)
+{
+    return arena_printf(arena, "DELETE FROM %s AS %s WHERE (%s) IN (SELECT %s FROM %s WHERE %s)", join->table,
+                        join->alias, columns, columns, dialect_joined(session, arena, join), join->filter);
+}
+
+const Dialect sqlite_dialect = {
+    .name = "sqlite",
+    .syntax = {.backtick_names = true, .bracket_names = true},
+    .introspection = &sqlite_introspection,
+    .codec = &sqlite_codec,
+    /* A name in double quotes that matches no column would be taken as a string. */
+    .quote = '`',
+    .single_writer = true,
+    .guards_commit = true, /* it has no procedures, and the user's own COMMIT is refused with the plan */
+    .reserves_images = true,
+    .name_type = "TEXT",
+    .text_type = "TEXT",
+    .status_type = "TEXT",
+    .table_options = "",
+    .stage_options = "",
+    .view_options = "",
+    .ordered_join = "CROSS JOIN",
+    .identity_override = "",
+    .now = "(CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)",
+    .current_user = "NULL",
+    .session_id = "NULL",
+    .greet = greet,
+    .switch_mode = switch_mode,
+    .begin = begin,
+    .end = end,
+    .parameter = parameter,
+    .same = same,
+    .lock = lock,
+    .update_join = dialect_update_from,
+    .delete_join = delete_join,
+    .fill_stage = dialect_fill_by_window,
+};
