@@ -7,13 +7,15 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 ALL_CPPFLAGS := -Irunner -I$(BUILD)/generated -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L \
     -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) $(CPPFLAGS)
+TEST_CPPFLAGS := -Itests -DSOURCE_FOLDER='"$(CURDIR)"' -DBUILD_FOLDER='"$(BUILD)"'
 ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(CFLAGS)
 LIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 
 SOURCES := $(filter-out runner/cli/main.c,$(shell find runner -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/libbatchfix.a
-SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/support/test_%,$(wildcard tests/support/*.c)))
+SUPPORT := $(BUILD)/libsupport.a
 TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null))
 
 # Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
@@ -31,13 +33,15 @@ $(BUILD)/batchfix: $(BUILD)/runner/cli/main.o $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(LIBRARY): $(OBJECTS)
+$(SUPPORT): $(SUPPORT_OBJECTS)
+$(LIBRARY) $(SUPPORT):
 	$(RM) $@
 	$(AR) rcs $@ $^
 
 $(TESTS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka -lutil
 
-$(BUILD)/tests/%.o: ALL_CPPFLAGS += -Itests
+$(BUILD)/tests/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)
 
 $(BUILD)/%.o: %.c | $(EMBEDDED)
 	@mkdir -p $(@D)
