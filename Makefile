@@ -17,12 +17,13 @@ LIBRARY := $(BUILD)/libbatchfix.a
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/support/test_%,$(wildcard tests/support/*.c)))
 SUPPORT := $(BUILD)/libsupport.a
 TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null))
+C_FILES := $(shell find runner tests scripts -name '*.c')
 
 # Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
 EMBEDDED := $(patsubst %,$(BUILD)/generated/%.inc,\
     $(wildcard validations/checks.lua) $(shell find runner -name '*.lua' -o -name '*.css'))
 
-.PHONY: all tests clean
+.PHONY: all tests objects tidy clean
 .SECONDARY:
 
 all: $(BUILD)/batchfix
@@ -41,7 +42,7 @@ $(LIBRARY) $(SUPPORT):
 $(TESTS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka -lutil
 
-$(BUILD)/tests/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)
+$(BUILD)/tests/%.o $(BUILD)/scripts/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)
 
 $(BUILD)/%.o: %.c | $(EMBEDDED)
 	@mkdir -p $(@D)
@@ -51,7 +52,16 @@ $(BUILD)/generated/%.inc: %
 	@mkdir -p $(@D)
 	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
 
+# For scripts/lint. A stamp depends on the object, and so on every header that the file includes.
+objects: $(C_FILES:%.c=$(BUILD)/%.o)
+tidy: $(C_FILES:%.c=$(BUILD)/%.tidy)
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TEST_CPPFLAGS) -std=c11 -fno-caret-diagnostics
+	@touch $@
+
 clean:
 	$(RM) -r $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(C_FILES:%.c=$(BUILD)/%.d)
+
