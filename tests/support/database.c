@@ -32,20 +32,20 @@ static Db *connect_to(Arena *arena, const char *url)
     return arena_keep(arena, db, (GDestroyNotify)db_close);
 }
 
-static const char *url_with(Fixture *f, const char *user, const char *password, int port, const char *database)
+static const char *url_with(Fixture *f, const char *server_url, const char *user, const char *password, int port)
 {
-    g_autoptr(GUri) uri = g_uri_parse(test_server_url(f->product), G_URI_FLAGS_HAS_PASSWORD, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(server_url, G_URI_FLAGS_HAS_PASSWORD, NULL);
     assert_non_null(uri);
     char *url = g_uri_join_with_user(G_URI_FLAGS_HAS_PASSWORD, g_uri_get_scheme(uri), user ? user : g_uri_get_user(uri),
                                      user ? password : g_uri_get_password(uri), NULL, g_uri_get_host(uri),
-                                     port ? port : g_uri_get_port(uri), arena_printf(f->arena, "/%s", database),
+                                     port ? port : g_uri_get_port(uri), arena_printf(f->arena, "/%s", f->database),
                                      g_uri_get_query(uri), NULL);
     return arena_keep(f->arena, url, g_free);
 }
 
 const char *fixture_url_with(Fixture *f, const char *user, const char *password, int port)
 {
-    return url_with(f, user, password, port, f->database);
+    return url_with(f, f->url, user, password, port);
 }
 
 Db *fixture_connect_to(Fixture *f, const char *url)
@@ -73,26 +73,33 @@ static void open_sqlite(Fixture *f)
 {
     f->database = write_bytes(f, "test.db", "", 0);
     f->url = arena_printf(f->arena, "sqlite:%s", f->database);
+    f->address = parse_address(f->arena, f->url);
     f->db = fixture_connect(f);
     sql(f, "PRAGMA synchronous = OFF");
     sql(f, "PRAGMA busy_timeout = 60000");
 }
 
+void test_database_use(Fixture *f, const char *server_url)
+{
+    f->url = url_with(f, server_url, NULL, NULL, 0);
+    f->address = parse_address(f->arena, f->url);
+    f->db = fixture_connect(f);
+}
+
 static void open_on_server(TestServers *servers, Fixture *f)
 {
     Db **admin = &servers->admin[f->product];
+    f->database = servers->database;
     if (!*admin) {
         *admin = connect_to(servers->arena, test_server_url(f->product));
         if (f->product == DB_POSTGRESQL) {
             sql_on(*admin, "CREATE DATABASE %s", servers->database);
-            *admin = connect_to(servers->arena, url_with(f, NULL, NULL, 0, servers->database));
+            *admin = connect_to(servers->arena, url_with(f, test_server_url(f->product), NULL, NULL, 0));
         }
     }
     if (f->product != DB_POSTGRESQL)
         sql_on(*admin, "CREATE DATABASE %s CHARACTER SET utf8mb4", servers->database);
-    f->database = servers->database;
-    f->url = fixture_url_with(f, NULL, NULL, 0);
-    f->db = fixture_connect(f);
+    test_database_use(f, test_server_url(f->product));
 }
 
 void test_database_open(TestServers *servers, Fixture *f)
@@ -103,7 +110,6 @@ void test_database_open(TestServers *servers, Fixture *f)
         open_on_server(servers, f);
     else
         skip_test("no server for %s; scripts/test starts one", test_engine_name(f->product));
-    f->address = parse_address(f->arena, f->url);
 }
 
 /* Runs each statement that `query` returns. A session that is to be ended may have gone by itself meanwhile. */
@@ -122,6 +128,7 @@ static void run_each(Db *db, const char *query, bool may_fail)
 
 static void empty_postgresql(Db *admin, const char *database, const GPtrArray *logins)
 {
+    g_autoptr(Arena) arena = arena_new();
     sql_on(admin, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
                   " WHERE datname = current_database() AND pid <> pg_backend_pid()");
     run_each(admin,
@@ -133,7 +140,7 @@ static void empty_postgresql(Db *admin, const char *database, const GPtrArray *l
            " ALTER DATABASE %s RESET ALL",
            database);
     FOR_EACH (const char, login, logins)
-        sql_on(admin, "DROP OWNED BY %s; DROP ROLE %s", login, login);
+        db_exec(admin, arena_printf(arena, "DROP OWNED BY %s; DROP ROLE %s", login, login), NULL, NULL);
 }
 
 /* Also drops further databases that the test named after its own. */
@@ -152,7 +159,7 @@ static void empty_mariadb(Db *admin, const char *database, const GPtrArray *logi
                           database),
              false);
     FOR_EACH (const char, login, logins)
-        sql_on(admin, "DROP USER %s", login);
+        sql_on(admin, "DROP USER IF EXISTS %s", login);
 }
 
 void test_database_release(TestServers *servers, DbProduct product, const GPtrArray *logins)

@@ -16,6 +16,8 @@ const char *test_server_url(DbProduct product);
 
 /* Fills in the fixture's `database`, `url`, `address` and `db`. */
 void test_database_open(TestServers *servers, Fixture *f);
+/* The same for the fixture's `database` on that server. */
+void test_database_use(Fixture *f, const char *server_url);
 /* Call it once the test's own connections are closed. */
 void test_database_release(TestServers *servers, DbProduct product, const GPtrArray *logins);
 void test_databases_drop(TestServers *servers);

@@ -20,4 +20,5 @@
 #include "support/asserts.h"
 #include "support/fixture.h"
 #include "support/program.h"
+#include "support/servers.h"
 #include "support/tables.h"
