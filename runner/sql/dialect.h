@@ -44,8 +44,9 @@ typedef struct {
     const char *stage;
     const char *work_columns; /* those that the assignments and `join.on` may use, `bf_seq` among them */
     const GPtrArray *assignments;
-    const GPtrArray *images;   /* StagedImage */
-    const GPtrArray *outcomes; /* Assignment: to the staging table; values name no column but `attempts` */
+    const GPtrArray *images;     /* StagedImage */
+    const char *outcome;         /* assignments to the staging table that record the new status */
+    const char *outcome_in_view; /* the same by the work view's names */
 } StagedUpdate;
 
 /* Keys that are numbered in key order and cut into runs of equal length, the longer ones first. */
@@ -74,9 +75,12 @@ struct Dialect {
     bool reserves_images;      /* staged rows should start at their full size */
     bool derives_thread_id;    /* fill_stage adds that column itself */
 
-    const char *name_type;   /* up to 200 characters, compared exactly */
-    const char *text_type;   /* of any length */
-    const char *status_type; /* a format that may list the statuses, given as %s */
+    const char *name_type;     /* up to 200 characters, compared exactly */
+    const char *text_type;     /* of any length */
+    const char *status_type;   /* in which %s stands for the list of statuses */
+    const char *message_type;  /* up to 1,000 characters */
+    const char *serial_type;   /* 64 bits, and the table's own order when it is the primary key */
+    const char *primary_index; /* what every primary key's index is called, where use_index is set */
     const char *table_options;
     const char *stage_options; /* for a table whose every row is rewritten once */
     const char *view_options;

@@ -42,7 +42,7 @@ static const Dialect *dialect_of(DbProduct product)
 static bool send_once(Session *session, const char *sql, int64_t *changed, Rows **rows, Error **error)
 {
     if (!session->db)
-        return error_set(error, ERROR_CONNECTION, "the connection to %s is lost", address_display(session->address));
+        return error_set(error, ERROR_CONNECTION, "cannot reach %s", address_display(session->address));
     if (!session->in_transaction)
         g_string_assign(session->unsent, session->preamble);
     g_autofree char *joined = session->unsent->len ? g_strconcat(session->unsent->str, sql, NULL) : NULL;

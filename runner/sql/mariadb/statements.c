@@ -121,11 +121,7 @@ static bool staged_update(Session *session, const StagedUpdate *update, int64_t 
     g_autoptr(Arena) arena = arena_new();
     const Join *join = &update->join;
     GPtrArray *staged = arena_list(arena);
-    FOR_EACH (const Assignment, outcome, update->outcomes) {
-        const bool own = g_str_has_prefix(outcome->column, "bf_");
-        arena_add(arena, staged, "%s%s = %s%s", own ? "" : "bf_", outcome->column,
-                  g_str_has_prefix(outcome->value, "attempts") ? "bf_" : "", outcome->value);
-    }
+    arena_add(arena, staged, "%s", update->outcome_in_view);
     FOR_EACH (const StagedImage, image, update->images) {
         const char *old = arena_printf(arena, "%s.%s", join->alias, image->column);
         arena_add(arena, staged, "%s = %s, %s = %s", image->before, old, image->after,
@@ -165,6 +161,9 @@ const Dialect mariadb_dialect = {
     .name_type = "VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin",
     .text_type = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
     .status_type = "ENUM(%s)",
+    .message_type = "VARCHAR(1000) CHARACTER SET utf8mb4",
+    .serial_type = "BIGINT",
+    .primary_index = "PRIMARY",
     .table_options = " ENGINE = InnoDB",
     .stage_options = " ENGINE = InnoDB",
     .view_options = "ALGORITHM = MERGE SQL SECURITY INVOKER ",

@@ -104,8 +104,7 @@ static bool staged_update(Session *session, const StagedUpdate *update, int64_t 
                           update->work_columns, arena_join(arena, before, ""), dialect_joined(session, arena, join),
                           join->filter, lock(arena, join->alias, LOCK_TO_UPDATE | LOCK_SKIPPING), join->table,
                           join->alias, dialect_assignments(arena, update->assignments, ""), join->on,
-                          arena_join(arena, both, ""), update->stage, dialect_assignments(arena, update->outcomes, ""),
-                          arena_join(arena, copies, ""));
+                          arena_join(arena, both, ""), update->stage, update->outcome, arena_join(arena, copies, ""));
 }
 
 /* A DO block takes no parameters, so its text and its values are bound, and the server itself puts them together. */
@@ -154,6 +153,8 @@ const Dialect postgresql_dialect = {
     .name_type = "varchar(200)",
     .text_type = "text",
     .status_type = "varchar(9)",
+    .message_type = "text",
+    .serial_type = "bigint",
     .table_options = "",
     /* Room on each page for a second version of its rows keeps the index out of every status change. */
     .stage_options = " WITH (fillfactor = 45)",

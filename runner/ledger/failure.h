@@ -1,0 +1,19 @@
+/* An index of the keys that are FAILED, IN_DOUBT or CONFLICT, so that `status` need not read the staging table. */
+#pragma once
+
+#include "ledger/stage.h"
+
+typedef struct {
+    KeyStatus status;
+    int64_t count;
+    int first_thread_id, last_thread_id;
+    const char *message;   /* of its first key */
+    const char *first_key; /* NULL once the staging table is gone */
+} FailureGroup;
+
+/* Adds the keys that meet `filter`, a condition on the staging table, under the cause of `message`. */
+bool failure_add(const Ledger *ledger, const Stage *stage, const char *filter, KeyStatus status, const char *message,
+                 Error **error);
+bool failure_remove(const Ledger *ledger, int64_t run_id, const Keys *keys, KeyStatus status, Error **error);
+/* The most frequent causes first. `stage` is NULL for a run that was cleaned. */
+GPtrArray *failure_groups(const Ledger *ledger, Arena *arena, int64_t run_id, const Stage *stage, Error **error);
