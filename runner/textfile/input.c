@@ -1,0 +1,129 @@
+#include "textfile/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_BYTES = 128 * 1024
+};
+
+struct TextInput {
+    char *name;
+    char *folder;
+    int descriptor;
+    struct stat opened;
+};
+
+static bool cannot_read(const TextInput *input, Error **error)
+{
+    return error_set(error, ERROR_REFUSED, "cannot read %s: %s", input->name, g_strerror(errno));
+}
+
+static bool cannot_spool(const TextInput *input, Error **error)
+{
+    error_set(error, ERROR_FATAL, "cannot copy %s to a temporary file: %s", input->name, g_strerror(errno));
+    return error_hint(error, "Set TMPDIR to a folder with room for it.");
+}
+
+static bool spool(TextInput *input, int source, Error **error)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "batchfix-XXXXXX", NULL);
+    input->descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (input->descriptor < 0 || unlink(path) != 0)
+        return cannot_spool(input, error);
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    for (;;) {
+        const ssize_t count = read(source, block, BLOCK_BYTES);
+        if (count <= 0)
+            return count == 0 || cannot_read(input, error);
+        for (ssize_t done = 0, written = 0; done < count; done += written) {
+            written = write(input->descriptor, block + done, (size_t)(count - done));
+            if (written < 0)
+                return cannot_spool(input, error);
+        }
+    }
+}
+
+static bool open_path(TextInput *input, const char *path, Error **error)
+{
+    const int source = open(path, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return cannot_read(input, error);
+    if (fstat(source, &input->opened) == 0 && S_ISREG(input->opened.st_mode)) {
+        input->descriptor = source;
+        input->folder = g_path_get_dirname(path);
+        return true;
+    }
+    const bool copied = spool(input, source, error);
+    close(source);
+    return copied;
+}
+
+TextInput *text_input_open(const char *path, Error **error)
+{
+    const bool standard = strcmp(path, "-") == 0;
+    g_autoptr(TextInput) input = g_new0(TextInput, 1);
+    input->name = g_strdup(standard ? "standard input" : path);
+    input->descriptor = -1;
+    if (!(standard ? spool(input, STDIN_FILENO, error) : open_path(input, path, error)))
+        return NULL;
+    if (fstat(input->descriptor, &input->opened) != 0) {
+        cannot_read(input, error);
+        return NULL;
+    }
+    return g_steal_pointer(&input);
+}
+
+void text_input_free(TextInput *input)
+{
+    if (!input)
+        return;
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    g_free(input->name);
+    g_free(input->folder);
+    g_free(input);
+}
+
+const char *text_input_name(const TextInput *input)
+{
+    return input->name;
+}
+
+const char *text_input_folder(const TextInput *input)
+{
+    return input->folder;
+}
+
+char *text_input_sha256(const TextInput *input, Error **error)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    for (int64_t offset = 0;;) {
+        const int64_t count = text_input_read(input, offset, block, BLOCK_BYTES, error);
+        if (count <= 0)
+            return count == 0 ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+        g_checksum_update(checksum, (const guchar *)block, count);
+        offset += count;
+    }
+}
+
+int64_t text_input_read(const TextInput *input, int64_t offset, char *buffer, size_t size, Error **error)
+{
+    struct stat now;
+    const ssize_t count = pread(input->descriptor, buffer, size, offset);
+    if (count < 0 || fstat(input->descriptor, &now) != 0) {
+        cannot_read(input, error);
+        return -1;
+    }
+    if (now.st_size != input->opened.st_size || now.st_mtim.tv_sec != input->opened.st_mtim.tv_sec ||
+        now.st_mtim.tv_nsec != input->opened.st_mtim.tv_nsec) {
+        error_set(error, ERROR_REFUSED, "%s changed while it was being read", input->name);
+        error_hint(error, "Wait until the file is complete, and try again.");
+        return -1;
+    }
+    return count;
+}
