@@ -47,6 +47,7 @@ typedef struct {
     GPtrArray *children;       /* ForeignKey pointers to this table, from any schema */
     GPtrArray *triggers;       /* users' enabled Triggers, also on partitions; PostgreSQL's rules count as triggers */
     bool triggers_hidden;      /* this login may not see whether there are any */
+    bool children_hidden;      /* there may be more `children`, in tables that this login may not see */
     bool is_view;
     bool has_heirs;         /* PostgreSQL's inheritance, under which a unique key holds only for each table alone */
     const char *engine;     /* the storage engine if it cannot roll back, else NULL */

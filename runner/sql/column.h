@@ -1,6 +1,7 @@
 /* What is known of a column of a table or a query. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -22,6 +23,19 @@ typedef enum {
     TYPE_ANY,     /* SQLite without a declared type: each value has its own */
 } TypeFamily;
 
+/* Flags: how a type departs from the rest of its family. */
+typedef enum {
+    TRAIT_NONE = 0,
+    TRAIT_PADDED = 1 << 0,     /* a shorter value is filled up to `length` */
+    TRAIT_BYTE_LIMIT = 1 << 1, /* text whose `length` counts bytes */
+    TRAIT_NO_NUL = 1 << 2,     /* cannot hold a zero byte */
+    TRAIT_DYNAMIC = 1 << 3,    /* the type is only an affinity: numbers are 64-bit integers or doubles, dates text */
+    TRAIT_UNBOUNDED = 1 << 4,  /* has NaN and infinities, or years outside 1 to 9999 */
+    TRAIT_ZERO_DATE = 1 << 5,  /* has 0000-00-00 */
+    TRAIT_DURATION = 1 << 6,   /* a time of up to 838 hours either side of zero */
+    TRAIT_YEAR = 1 << 7,       /* an integer that is 0, or 1901 to 2155 */
+} ColumnTrait;
+
 typedef struct {
     const char *name;
     /* Declares a nullable column that holds exact copies and compares alike: with length, character set and collation;
@@ -38,4 +52,6 @@ typedef struct {
     bool generated;    /* computed, so never written */
     bool identity;     /* numbered by the server unless given */
     bool auto_updated; /* ON UPDATE CURRENT_TIMESTAMP */
+    ColumnTrait traits;
+    const GPtrArray *labels; /* of an enum, where they are known; else NULL */
 } Column;
