@@ -133,7 +133,7 @@ static bool check_title(const Search *search, const Candidate *header, int64_t *
         *title_rows += filled > 0;
         if (!filled)
             suspect = 0;
-        if (!filled || row.fault || row.count < header->filled)
+        if (!filled || row.fault || !header->filled || row.count < header->filled)
             continue;
         if (row.fields[0].length && strspn(row.fields[0].data, "0123456789") == row.fields[0].length)
             return refuse_title(search, row.line, header, error);

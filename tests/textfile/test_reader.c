@@ -67,6 +67,7 @@ static void a_bad_line_keeps_its_text(G_GNUC_UNUSED void **state)
 static void a_doubtful_header_is_refused(G_GNUC_UNUSED void **state)
 {
     assert_reads("", "refused * is empty*");
+    assert_reads(";;\n;;\n", "refused * is empty*");
     assert_reads("1,Ann\n\nid,name\n2,Bob\n", "refused line 1 looks like data, but the header is on line 3*");
     assert_reads("Ann,1\nname,id\nBob,2\n", "refused line 1 looks like data*");
     assert_reads("id,name,name\n", "refused line 1, column 3: the header has \"name\" twice*");
