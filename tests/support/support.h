@@ -18,6 +18,7 @@
 #pragma once
 
 #include "support/asserts.h"
+#include "support/counters.h"
 #include "support/fixture.h"
 #include "support/program.h"
 #include "support/servers.h"

@@ -1,0 +1,6 @@
+it("every price rose, and by less than a tenth", function()
+  assert.no_rows [[
+    SELECT id, b.price AS was, a.price FROM :before(product) b JOIN :after(product) a USING (id)
+    WHERE a.price <= b.price OR a.price >= b.price * 1.1
+  ]]
+end)
