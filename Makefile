@@ -17,18 +17,21 @@ LIBRARY := $(BUILD)/libbatchfix.a
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/support/test_%,$(wildcard tests/support/*.c)))
 SUPPORT := $(BUILD)/libsupport.a
 TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null))
+TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard scripts/benchmarks/tools/*.c))
 C_FILES := $(shell find runner tests scripts -name '*.c')
 
 # Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
 EMBEDDED := $(patsubst %,$(BUILD)/generated/%.inc,\
     $(wildcard validations/checks.lua) $(shell find runner -name '*.lua' -o -name '*.css'))
 
-.PHONY: all tests objects tidy clean
+.PHONY: all tests tools objects tidy clean
 .SECONDARY:
 
 all: $(BUILD)/batchfix
 
 tests: $(TESTS)
+
+tools: $(TOOLS)
 
 $(BUILD)/batchfix: $(BUILD)/runner/cli/main.o $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
@@ -39,7 +42,7 @@ $(LIBRARY) $(SUPPORT):
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(TESTS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
+$(TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka -lutil
 
 $(BUILD)/tests/%.o $(BUILD)/scripts/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)

@@ -26,7 +26,8 @@ parse_url() {
     [[ $1 =~ ^([a-z]+)://(([^:@/]*)(:([^@]*))?@)?(\[[^]]*\]|[^:/?]*)(:([0-9]+))?(/([^?]*))? ]] ||
         die "expected a URL like postgresql://user@host:port/database"
     local parts=("${BASH_REMATCH[@]//%/\\x}")
-    engine=${parts[1]} host=${parts[6]//[][]/} port=${parts[8]}
+    engine=${parts[1]} host=${parts[6]#\[} port=${parts[8]}
+    host=${host%]}
     printf -v user %b "${parts[3]}"
     printf -v password %b "${parts[5]:-}"
     printf -v database %b "${parts[10]:-}"
