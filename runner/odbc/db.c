@@ -1,0 +1,174 @@
+/* Running statements. */
+#include "odbc/db.h"
+
+#include "odbc/bind.h"
+#include "odbc/diagnose.h"
+#include "odbc/parameters.h"
+#include "odbc/results.h"
+#include "odbc/rewrite.h"
+
+enum {
+    ARRAY_ROWS = 1000,
+    ARRAY_BYTES = 1 << 20,
+};
+
+static void free_statement(void *statement)
+{
+    SQLFreeHandle(SQL_HANDLE_STMT, statement);
+}
+
+static SQLHSTMT new_statement(Db *db, Arena *arena, Error **error)
+{
+    SQLHSTMT statement = NULL;
+    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement)))
+        return arena_keep(arena, statement, free_statement);
+    error_set(error, ERROR_CONNECTION, "the connection to the database is lost");
+    return NULL;
+}
+
+/* Returns whether db_cancel has struck since the last call. */
+static bool set_running(Db *db, SQLHSTMT statement)
+{
+    g_mutex_lock(&db->lock);
+    const bool cancelled = db->cancelled;
+    db->cancelled = false;
+    db->running = statement;
+    g_mutex_unlock(&db->lock);
+    return cancelled;
+}
+
+/* `sql` is NULL for a prepared statement. */
+static bool execute(Db *db, SQLHSTMT statement, const char *sql, Rows **rows, int64_t *count, Error **error)
+{
+    set_running(db, statement);
+    const SQLRETURN result = sql ? SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS) : SQLExecute(statement);
+    /* MariaDB's server is still at work until the last result. Elsewhere a late SQLCancel may close the results. */
+    bool cancelled = !db_speaks_mysql(db) && set_running(db, NULL);
+    Error *failure = NULL;
+    const bool succeeded = diagnose_check(db, statement, result, &failure) && !(cancelled && (rows || count)) &&
+                           results_read(db, statement, rows, count, &failure);
+    cancelled |= set_running(db, NULL);
+    if (!succeeded && cancelled && !error_is(failure, ERROR_CONNECTION))
+        error_set(&failure, ERROR_STOPPED, "the statement was cancelled");
+    return succeeded || error_move(error, &failure);
+}
+
+static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *pieces = arena_list(arena), *values = arena_list(arena);
+    bind_split(arena, sql, pieces, values);
+    Value *row = arena_alloc(arena, (values->len + 1) * sizeof(Value));
+    g_autoptr(GString) text = g_string_new(pieces->pdata[0]);
+    for (guint i = 0; i < values->len; i++) {
+        row[i] = *(const Value *)values->pdata[i];
+        parameters_append_marker(db, text, &row[i]);
+        g_string_append(text, pieces->pdata[i + 1]);
+    }
+    g_autoptr(Arena) handles = arena_new(); /* freed before the buffers that are bound to them */
+    SQLHSTMT statement = new_statement(db, handles, error);
+    return statement && rewrite_for_driver(db, text, rows != NULL, error) &&
+           parameters_bind(db, statement, arena, row, values->len, 1, error) &&
+           execute(db, statement, text->str, rows, count, error);
+}
+
+/* sqliteodbc reports 0 after a WITH, and an earlier statement's count after one that has none. */
+static bool count_on_sqlite(Db *db, const char *sql, int64_t *changed, Error **error)
+{
+    if (rewrite_starts_with(sql, " INSERT REPLACE UPDATE DELETE SELECT "))
+        return run(db, sql, NULL, changed, error);
+    g_autoptr(Rows) rows = NULL;
+    if (!run(db, sql, &rows, changed, error))
+        return false;
+    if (rows)
+        return true;
+    *changed = -1;
+    if (!rewrite_starts_with(sql, " WITH "))
+        return true;
+    if (!run(db, "SELECT changes()", &rows, NULL, error))
+        return false;
+    *changed = rows_int(rows, 0, 0);
+    return true;
+}
+
+bool db_exec(Db *db, const char *sql, int64_t *changed, Error **error)
+{
+    return changed && db->product == DB_SQLITE ? count_on_sqlite(db, sql, changed, error)
+                                               : run(db, sql, NULL, changed, error);
+}
+
+Rows *db_query(Db *db, const char *sql, Error **error)
+{
+    g_autoptr(Rows) rows = NULL;
+    if (!run(db, sql, &rows, NULL, error))
+        return NULL;
+    return rows ? g_steal_pointer(&rows) : rows_new();
+}
+
+/* MariaDB's driver sends other arrays row by row and goes on after an error, or the server refuses them. */
+static bool takes_arrays(const Db *db, const char *sql)
+{
+    if (db->product == DB_MARIADB)
+        return rewrite_starts_with(sql, " INSERT ") &&
+               !g_regex_match_simple("\\b(SELECT|RETURNING|IGNORE|DUPLICATE)\\b", sql, G_REGEX_CASELESS | G_REGEX_RAW,
+                                     0);
+    return db->product == DB_POSTGRESQL;
+}
+
+/* How many rows from `first` on fit in one array, in which a column has one kind and the width of its widest value. */
+static size_t array_length(const Rows *arguments, size_t first)
+{
+    const size_t width = rows_width(arguments);
+    g_autofree Value *widest = g_new0(Value, width);
+    size_t length = 0;
+    for (; length < ARRAY_ROWS && first + length < rows_count(arguments); length++) {
+        const Value *row = rows_value(arguments, first + length, 0);
+        size_t bytes = 0;
+        for (size_t i = 0; i < width; i++) {
+            if (row[i].data && widest[i].kind != VALUE_NULL && widest[i].kind != row[i].kind)
+                return length;
+            widest[i].kind = row[i].data ? row[i].kind : widest[i].kind;
+            widest[i].length = MAX(widest[i].length, row[i].length);
+            bytes += widest[i].length + sizeof(int64_t);
+        }
+        if (length && bytes * (length + 1) > ARRAY_BYTES)
+            break;
+    }
+    return length;
+}
+
+static bool execute_array(Db *db, SQLHSTMT statement, const Rows *arguments, size_t first, size_t length, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const bool is_bulk = db->product == DB_MARIADB && length > 1;
+    int64_t inserted = 0;
+    SQLSetStmtAttr(statement, SQL_ATTR_PARAMSET_SIZE, GSIZE_TO_POINTER(length), 0);
+    if (!parameters_bind(db, statement, arena, rows_value(arguments, first, 0), rows_width(arguments), length, error) ||
+        !execute(db, statement, NULL, NULL, is_bulk ? &inserted : NULL, error))
+        return false;
+    /* The driver drops a bulk error that has a warning's state. Nothing was inserted, and row by row it shows. */
+    for (size_t i = 0; is_bulk && inserted < 0 && i < length; i++) {
+        if (!execute_array(db, statement, arguments, first + i, 1, error))
+            return false;
+    }
+    return true;
+}
+
+bool db_exec_each(Db *db, const char *sql, const Rows *arguments, Error **error)
+{
+    if (rows_count(arguments) == 0)
+        return true;
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(GString) text = g_string_new(sql);
+    SQLHSTMT statement = new_statement(db, arena, error);
+    if (!statement || !rewrite_for_driver(db, text, false, error) ||
+        !diagnose_check(db, statement, SQLPrepare(statement, (SQLCHAR *)text->str, SQL_NTS), error))
+        return false;
+    const bool in_arrays = takes_arrays(db, sql);
+    for (size_t first = 0, length; first < rows_count(arguments); first += length) {
+        length = in_arrays ? array_length(arguments, first) : 1;
+        if (!execute_array(db, statement, arguments, first, length, error))
+            return false;
+    }
+    return true;
+}

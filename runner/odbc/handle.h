@@ -1,0 +1,29 @@
+/* The inside of a connection. Private to odbc/. */
+#pragma once
+
+#include <sql.h>
+#include <sqlext.h>
+
+#include "base/arena.h"
+#include "odbc/db.h"
+
+struct Db {
+    SQLHENV environment;
+    SQLHDBC connection;
+    bool connected;
+    DbProduct product;
+
+    /* For MariaDB's KILL QUERY, which takes a second connection. */
+    char *connection_string;
+    char *server_identity;
+    int64_t session_id;
+
+    GMutex lock;      /* guards the two below */
+    SQLHSTMT running; /* while the server works on it */
+    bool cancelled;
+};
+
+static inline bool db_speaks_mysql(const Db *db)
+{
+    return db->product == DB_MARIADB || db->product == DB_MYSQL;
+}
