@@ -34,6 +34,7 @@ typedef enum {
     TRAIT_ZERO_DATE = 1 << 5,  /* has 0000-00-00 */
     TRAIT_DURATION = 1 << 6,   /* a time of up to 838 hours either side of zero */
     TRAIT_YEAR = 1 << 7,       /* an integer that is 0, or 1901 to 2155 */
+    TRAIT_TRUTH = 1 << 8,      /* an integer that stands in for a boolean */
 } ColumnTrait;
 
 typedef struct {

@@ -64,6 +64,8 @@ Column *mariadb_column(Arena *arena, const char *name, const char *type, const c
         column->labels = declaration_labels(arena, type);
     else if (column->family != TYPE_OTHER)
         column->is_unsigned = strstr(type, " unsigned");
+    if (g_str_has_prefix(type, "tinyint(1)"))
+        column->traits |= TRAIT_TRUTH;
 
     if (column->family == TYPE_INSTANT) {
         column->declaration = arena_printf(arena, "%s NULL", type);

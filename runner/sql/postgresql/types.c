@@ -13,7 +13,7 @@ static const KnownType known_types[] = {
     {"text", TYPE_TEXT, 0, TRAIT_NO_NUL},
     {"character varying", TYPE_TEXT, 0, TRAIT_NO_NUL},
     {"character", TYPE_TEXT, 0, TRAIT_NO_NUL | TRAIT_PADDED},
-    {"bpchar", TYPE_TEXT, 0, TRAIT_NO_NUL},
+    {"bpchar", TYPE_TEXT, 0, TRAIT_NO_NUL | TRAIT_PADDED},
     {"name", TYPE_TEXT, 63, TRAIT_NO_NUL | TRAIT_BYTE_LIMIT},
     {"\"char\"", TYPE_TEXT, 1, TRAIT_NO_NUL | TRAIT_BYTE_LIMIT},
     {"uuid", TYPE_UUID, 0, TRAIT_NONE},
@@ -40,14 +40,14 @@ enum {
     AT_IDENTITY,
 };
 
-static Column *column_of(Arena *arena, const char *name, const char *type)
+Column *postgresql_column(Arena *arena, const char *name, const char *type)
 {
     return declaration_column(arena, name, type, declaration_look_up(known_types, declaration_bare(arena, type)));
 }
 
 static Column *read_column(Arena *arena, const Rows *rows, size_t row)
 {
-    Column *column = column_of(arena, rows_text(rows, row, AT_NAME), rows_text(rows, row, AT_TYPE));
+    Column *column = postgresql_column(arena, rows_text(rows, row, AT_NAME), rows_text(rows, row, AT_TYPE));
     const char *collation = rows_text(rows, row, AT_COLLATION);
     const char *labels = rows_text(rows, row, AT_LABELS);
     if (collation)
@@ -98,7 +98,7 @@ GPtrArray *postgresql_columns(Session *session, Arena *arena, const char *attrib
 void postgresql_modify(Arena *arena, Column *column, const char *type)
 {
     const char *collation = column->declaration + strlen(column->type);
-    *column = *column_of(arena, column->name, type);
+    *column = *postgresql_column(arena, column->name, type);
     column->declaration = arena_printf(arena, "%s%s", type, collation);
 }
 

@@ -1,0 +1,272 @@
+#include "sql/mariadb/reading.h"
+
+#include <inttypes.h>
+
+#include "odbc/stream.h"
+#include "sql/mariadb/types.h"
+#include "sql/moment.h"
+#include "sql/spelling.h"
+
+enum {
+    SHORT_VALUE_BYTES = 1024,
+    PACK_BYTES = 16384,
+    LONGEST_VARCHAR = 16383,
+    SLOW_READER_SECONDS = 86400,
+};
+
+/* A compound statement takes no parameters. Hex digits are safe under any sql_mode. */
+static const char *literal(Arena *arena, const Value *value)
+{
+    char digits[FLOAT_TEXT_SIZE];
+    if (value->kind == VALUE_FLOAT)
+        return arena_copy(arena, g_ascii_formatd(digits, sizeof digits, "%.16e", g_ascii_strtod(value->data, NULL)));
+    return arena_printf(arena, "_utf8mb4 %s", codec_hex_literal(arena, value));
+}
+
+static const char *described_type(Arena *arena, const Rows *described, size_t row)
+{
+    const char *name = arena_keep(arena, g_ascii_strdown(rows_text(described, row, DESCRIBED_TYPE), -1), g_free);
+    const char *sign = rows_int(described, row, DESCRIBED_UNSIGNED) ? " unsigned" : "";
+    const int64_t size = rows_int(described, row, DESCRIBED_SIZE);
+    const int64_t scale = rows_int(described, row, DESCRIBED_SCALE);
+    if (strcmp(name, "integer") == 0 || g_str_has_suffix(name, "int"))
+        return arena_printf(arena, "%s%s", strcmp(name, "integer") == 0 ? "int" : name, sign);
+    if (strcmp(name, "decimal") == 0)
+        return arena_printf(arena, "decimal(%" PRId64 ",%" PRId64 ")", CLAMP(size, MAX(scale, 1), 65), scale);
+    if (strstr(name, "time"))
+        return arena_printf(arena, "%s(%" PRId64 ")", name, MIN(scale, 6));
+    if (strcmp(name, "bit") == 0)
+        return arena_printf(arena, "bit(%" PRId64 ")", size);
+    const bool bytes = strstr(name, "blob") || strstr(name, "binary");
+    if (!bytes && mariadb_column(arena, "", name, NULL)->family != TYPE_TEXT && strcmp(name, "null") != 0 &&
+        strcmp(name, "enum") != 0 && strcmp(name, "set") != 0 && strcmp(name, "json") != 0)
+        return name;
+    if (size > LONGEST_VARCHAR || size < 0 || strstr(name, "text") || strstr(name, "blob"))
+        return bytes ? "longblob" : "longtext";
+    return arena_printf(arena, "%s(%" PRId64 ")", bytes ? "varbinary" : "varchar", size);
+}
+
+/* What the driver tells of a prepared query: types that hold its values, but no collations or labels. */
+static GPtrArray *describe_roughly(Session *session, Arena *arena, const char *query, Error **error)
+{
+    g_autoptr(Rows) described = db_describe(session_db(session), query, error);
+    if (described && rows_count(described) == 0)
+        error_set(error, ERROR_STATEMENT, "the query has no columns");
+    if (!described || rows_count(described) == 0)
+        return NULL;
+    GPtrArray *columns = arena_list(arena);
+    for (size_t row = 0; row < rows_count(described); row++)
+        g_ptr_array_add(columns, mariadb_column(arena, rows_text(described, row, DESCRIBED_NAME),
+                                                described_type(arena, described, row), NULL));
+    return columns;
+}
+
+static bool add_collations(Session *session, Arena *arena, const char *with, GPtrArray *columns, Error **error)
+{
+    g_autoptr(Rows) collations = session_query(session, error, "%s SELECT %s FROM batchfix_query WHERE FALSE", with,
+                                               codec_numbered(arena, "COLLATION(MAX(c#))", columns->len));
+    for (guint i = 0; collations && i < columns->len; i++) {
+        const Column *column = columns->pdata[i];
+        if (column->family == TYPE_TEXT && strcmp(rows_text(collations, 0, i), "binary") != 0)
+            columns->pdata[i] = mariadb_column(arena, column->name, column->type, rows_text(collations, 0, i));
+    }
+    return collations;
+}
+
+static bool take_from_table(Session *session, Arena *arena, GPtrArray *columns, Error **error)
+{
+    const GPtrArray *exact = mariadb_columns(session, arena, "batchfix_shape", error);
+    for (guint i = 0; exact && i < columns->len; i++) {
+        Column *column = exact->pdata[i];
+        column->name = ((const Column *)columns->pdata[i])->name;
+        column->nullable = true;
+        column->has_default = column->auto_updated = false;
+        columns->pdata[i] = column;
+    }
+    return session_exec(session, exact ? error : NULL, "DROP TEMPORARY TABLE batchfix_shape") && exact;
+}
+
+GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, Error **error)
+{
+    query = codec_inline(arena, query, literal);
+    GPtrArray *columns = describe_roughly(session, arena, query, error);
+    if (!columns)
+        return NULL;
+    const char *with =
+        arena_printf(arena, "WITH batchfix_query (%s) AS (%s)", codec_numbered(arena, "c#", columns->len), query);
+    /* A reader is refused this, and so is a login without the privilege. Neither fails the session's transaction. */
+    const bool created = db_exec(
+        session_db(session),
+        arena_printf(arena, "CREATE TEMPORARY TABLE batchfix_shape AS %s SELECT * FROM batchfix_query LIMIT 0", with),
+        NULL, NULL);
+    const bool refined = created ? take_from_table(session, arena, columns, error)
+                                 : add_collations(session, arena, with, columns, error);
+    return refined ? columns : NULL;
+}
+
+/* The same as mariadb_exact for a value whose text is in UTF-8 already, and without making it bytes. */
+static const char *exact_form(Arena *arena, const Column *column, const char *expression)
+{
+    switch (column->family) {
+    case TYPE_BYTES:
+        return arena_printf(arena, "HEX(%s)", expression);
+    case TYPE_BIT:
+        return arena_printf(arena, "LPAD(BIN((%s) + 0), %" PRId64 ", '0')", expression, column->length);
+    case TYPE_INSTANT:
+        return arena_printf(arena, "UNIX_TIMESTAMP(%s)", expression);
+    default:
+        return expression;
+    }
+}
+
+const char *mariadb_exact(Arena *arena, const Column *column, const char *expression)
+{
+    if (column->family == TYPE_FLOAT)
+        expression = arena_printf(arena, "CAST(%s AS DOUBLE)", expression);
+    else if (column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_OTHER)
+        expression = arena_printf(arena, "CONVERT(%s USING utf8mb4)", expression);
+    return arena_printf(arena, "CAST(%s AS BINARY)", exact_form(arena, column, expression));
+}
+
+static void add_cell(Receiver *receiver, const Column *column, const char *text, size_t length)
+{
+    if (!text || column->family != TYPE_INSTANT) {
+        receiver_add(receiver, column, text, length);
+        return;
+    }
+    char *end = NULL;
+    const int64_t seconds = g_ascii_strtoll(text, &end, 10);
+    Moment moment = {0};
+    moment_set_epoch(&moment, seconds);
+    if (*end == '.')
+        moment_read_fraction(end + 1, &moment);
+    char spelled[MOMENT_TEXT_SIZE];
+    moment_format(moment, spelled);
+    rows_add_value(receiver->chunk,
+                   value_of(VALUE_TEXT, seconds || moment.microsecond ? spelled : "0000-00-00 00:00:00"));
+}
+
+static bool add_row(Receiver *receiver, const Value *cell, Error **error)
+{
+    FOR_EACH (const Column, column, receiver->columns) {
+        add_cell(receiver, column, cell->data, cell->length);
+        cell++;
+    }
+    return receiver_end_row(receiver, error);
+}
+
+static bool add_rows(const Rows *rows, void *receiver, Error **error)
+{
+    for (size_t row = 0; row < rows_count(rows); row++) {
+        if (!add_row(receiver, rows_value(rows, row, 0), error))
+            return false;
+    }
+    return true;
+}
+
+bool mariadb_read(Session *session, Arena *arena, const Selection *selection, Receiver *receiver, Error **error)
+{
+    GPtrArray *exact = arena_list(arena);
+    for (guint i = 0; i < selection->columns->len; i++)
+        arena_add(arena, exact, "%s AS batchfix_%u",
+                  mariadb_exact(arena, selection->columns->pdata[i], selection->expressions->pdata[i]), i);
+    g_autoptr(Rows) rows =
+        session_query(session, error, "%s", codec_query_of(arena, &(Selection){exact, NULL, selection->rest}));
+    return rows && add_rows(rows, receiver, error);
+}
+
+/* Each result of the cursor's loop is some packed rows and then, but for the last, one row in columns of its own. */
+static bool add_pack(const Rows *result, void *context, Error **error)
+{
+    Receiver *receiver = context;
+    const Value *pack = rows_value(result, 0, 0);
+    if (!pack->data)
+        return error_set(error, ERROR_FATAL, "the server's max_allowed_packet is too small for a row of the query");
+    for (const char *at = pack->data, *end = at + pack->length; at < end;) {
+        FOR_EACH (const Column, column, receiver->columns) {
+            const char *separator = memchr(at, '\xFF', (size_t)(end - at));
+            if (!separator)
+                return error_set(error, ERROR_DATA, "the query's answer holds text that is not UTF-8");
+            add_cell(receiver, column, *at == '\xFE' ? NULL : at, *at == '\xFE' ? 0 : (size_t)(separator - at));
+            at = separator + 1;
+        }
+        if (!receiver_end_row(receiver, error))
+            return false;
+    }
+    return rows_width(result) == 1 || add_row(receiver, pack + 1, error);
+}
+
+static const char *variable_type(const Column *column)
+{
+    switch (column->family) {
+    case TYPE_TEXT:
+    case TYPE_OTHER:
+        return "LONGTEXT CHARACTER SET utf8mb4";
+    case TYPE_BYTES:
+        return "LONGBLOB";
+    case TYPE_FLOAT:
+        return "DOUBLE";
+    case TYPE_BIT:
+        return "BIGINT UNSIGNED";
+    case TYPE_INSTANT:
+        return "TIMESTAMP(6)";
+    default:
+        return "VARBINARY(100)";
+    }
+}
+
+/* The driver holds each result whole, so a cursor in the server cuts the answer into many small ones. Packing spares
+ * it the cost of a result for each row. A long row is never packed, since max_allowed_packet limits CONCAT. */
+static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray *columns)
+{
+    GPtrArray *declarations = arena_list(arena);
+    GPtrArray *packed = arena_list(arena);
+    GPtrArray *plain = arena_list(arena);
+    GPtrArray *lengths = arena_list(arena);
+    arena_add(arena, lengths, "LENGTH(batchfix_pack)");
+    FOR_EACH (const Column, column, columns) {
+        const char *variable = arena_printf(arena, "batchfix_%u", plain->len + 1);
+        const char *exact = exact_form(arena, column, variable);
+        arena_add(arena, declarations, "DECLARE %s %s;", variable, variable_type(column));
+        arena_add(arena, packed, "IFNULL(%s, " PACKED_NULL ")", exact);
+        arena_add(arena, plain, "CAST(%s AS BINARY)", exact);
+        if (g_str_has_prefix(variable_type(column), "LONG") && (!column->length || column->length > SHORT_VALUE_BYTES))
+            arena_add(arena, lengths, "IFNULL(LENGTH(%s), 0)", variable);
+    }
+    return arena_printf(arena,
+                        "SET STATEMENT net_write_timeout = %d FOR BEGIN NOT ATOMIC"
+                        "  DECLARE batchfix_pack LONGBLOB DEFAULT ''; %s DECLARE batchfix_rows CURSOR FOR %s;"
+                        "  OPEN batchfix_rows;"
+                        "  BEGIN DECLARE EXIT HANDLER FOR NOT FOUND SELECT batchfix_pack;"
+                        "    LOOP FETCH batchfix_rows INTO %s;"
+                        "      IF %s < %d THEN SET batchfix_pack = CONCAT(batchfix_pack, CONCAT_WS(" PACKED_SEPARATOR
+                        ", %s, ''));"
+                        "      ELSE SELECT batchfix_pack, %s; SET batchfix_pack = ''; END IF;"
+                        "    END LOOP; END; END",
+                        SLOW_READER_SECONDS, arena_join(arena, declarations, " "), query,
+                        codec_numbered(arena, "batchfix_#", columns->len), arena_join(arena, lengths, " + "),
+                        PACK_BYTES, arena_join(arena, packed, ", "), arena_join(arena, plain, ", "));
+}
+
+/* MySQL has compound statements only in stored programs. Without a LIMIT it would drop the inner ORDER BY. */
+static const char *whole_answer(Arena *arena, const char *query, const GPtrArray *columns)
+{
+    GPtrArray *exact = arena_list(arena);
+    FOR_EACH (const Column, column, columns)
+        arena_add(arena, exact, "%s", mariadb_exact(arena, column, arena_printf(arena, "c%u", exact->len + 1)));
+    return arena_printf(arena, "WITH batchfix_query (%s) AS ((%s) LIMIT %" PRId64 ") SELECT %s FROM batchfix_query",
+                        codec_numbered(arena, "c#", columns->len), query, INT64_MAX, arena_join(arena, exact, ", "));
+}
+
+bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
+{
+    Db *db = session_db(session);
+    query = codec_inline(arena, query, literal);
+    const GPtrArray *columns = describe_roughly(session, arena, query, error);
+    if (!columns)
+        return false;
+    receiver_start(receiver, columns);
+    if (db_product(db) == DB_MYSQL)
+        return db_stream(db, whole_answer(arena, query, columns), add_rows, receiver, error);
+    return db_stream(db, cursor_loop(arena, query, columns), add_pack, receiver, error);
+}
