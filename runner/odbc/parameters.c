@@ -35,13 +35,15 @@ void parameters_append_marker(const Db *db, GString *sql, const Value *value)
         [VALUE_FLOAT] = "?::float8",
         [VALUE_BYTES] = "?::bytea",
     };
-    /* psqlODBC writes a quoted literal, which would merge with a word or a string before it. */
+    /* psqlODBC writes a quoted literal, which would merge with a word before it. */
     if (db->product == DB_POSTGRESQL && sql->len && g_ascii_isalnum(sql->str[sql->len - 1]))
         g_string_append_c(sql, ' ');
     if (db->product == DB_POSTGRESQL && on_postgresql[value->kind])
         g_string_append(sql, on_postgresql[value->kind]);
     else if (db_speaks_mysql(db) && value->kind == VALUE_DECIMAL)
         append_mariadb_decimal(sql, value->data);
+    else if (db_speaks_mysql(db) && value->kind == VALUE_BYTES)
+        g_string_append(sql, "CAST(? AS BINARY)");
     else
         g_string_append_c(sql, '?');
 }

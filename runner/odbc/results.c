@@ -34,22 +34,19 @@ static ValueKind kind_of_type(SQLSMALLINT type)
 
 static bool describe(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *rows, ValueKind *kind, Error **error)
 {
-    char name[1024] = "", declared[16] = "";
-    SQLSMALLINT length = 0, type = 0, scale = 0, nullable = 0;
-    SQLULEN size = 0;
-    if (!diagnose_check(
-            db, statement,
-            SQLDescribeCol(statement, column, (SQLCHAR *)name, sizeof name, &length, &type, &size, &scale, &nullable),
-            error))
+    /* Asked for the concise type, or through SQLDescribeCol, psqlODBC sends a query to the catalog. */
+    const SQLUSMALLINT type_field = db->product == DB_POSTGRESQL ? SQL_DESC_TYPE : SQL_DESC_CONCISE_TYPE;
+    const SQLUSMALLINT name_field = db->product == DB_SQLITE ? SQL_DESC_LABEL : SQL_DESC_NAME;
+    char name[1024] = "", declared[64] = "";
+    SQLSMALLINT length = 0;
+    SQLLEN type = 0;
+    if (!diagnose_check(db, statement, SQLColAttribute(statement, column, type_field, NULL, 0, NULL, &type), error) ||
+        !diagnose_check(db, statement, SQLColAttribute(statement, column, name_field, name, sizeof name, &length, NULL),
+                        error))
         return false;
-    *kind = kind_of_type(type);
-    if (db->product == DB_SQLITE) {
-        /* The driver takes DECIMAL for text, and cuts a column's name at its last dot. */
+    if (db->product == DB_SQLITE) /* whose driver takes DECIMAL for text */
         SQLColAttribute(statement, column, SQL_DESC_TYPE_NAME, declared, sizeof declared, &length, NULL);
-        SQLColAttribute(statement, column, SQL_DESC_LABEL, name, sizeof name, &length, NULL);
-        if (g_ascii_strncasecmp(declared, "dec", 3) == 0)
-            *kind = VALUE_FLOAT;
-    }
+    *kind = g_ascii_strncasecmp(declared, "dec", 3) == 0 ? VALUE_FLOAT : kind_of_type((SQLSMALLINT)type);
     rows_add_column(rows, name);
     return true;
 }
