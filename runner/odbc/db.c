@@ -6,6 +6,7 @@
 #include "odbc/parameters.h"
 #include "odbc/results.h"
 #include "odbc/rewrite.h"
+#include "odbc/statement.h"
 
 enum {
     ARRAY_ROWS = 1000,
@@ -17,17 +18,20 @@ static void free_statement(void *statement)
     SQLFreeHandle(SQL_HANDLE_STMT, statement);
 }
 
-static SQLHSTMT new_statement(Db *db, Arena *arena, Error **error)
+SQLHSTMT statement_new(Db *db, Arena *arena, Error **error)
 {
     SQLHSTMT statement = NULL;
-    if (SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement)))
-        return arena_keep(arena, statement, free_statement);
-    error_set(error, ERROR_CONNECTION, "the connection to the database is lost");
-    return NULL;
+    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement))) {
+        error_set(error, ERROR_CONNECTION, "the connection to the database is lost");
+        return NULL;
+    }
+    /* With a forward-only cursor, which db_stream asks for, sqliteodbc runs a query only as its rows are fetched. */
+    if (db->product == DB_SQLITE)
+        SQLSetStmtAttr(statement, SQL_ATTR_CURSOR_TYPE, (SQLPOINTER)SQL_CURSOR_STATIC, 0);
+    return arena_keep(arena, statement, free_statement);
 }
 
-/* Returns whether db_cancel has struck since the last call. */
-static bool set_running(Db *db, SQLHSTMT statement)
+bool statement_set_running(Db *db, SQLHSTMT statement)
 {
     g_mutex_lock(&db->lock);
     const bool cancelled = db->cancelled;
@@ -40,14 +44,14 @@ static bool set_running(Db *db, SQLHSTMT statement)
 /* `sql` is NULL for a prepared statement. */
 static bool execute(Db *db, SQLHSTMT statement, const char *sql, Rows **rows, int64_t *count, Error **error)
 {
-    set_running(db, statement);
+    statement_set_running(db, statement);
     const SQLRETURN result = sql ? SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS) : SQLExecute(statement);
     /* MariaDB's server is still at work until the last result. Elsewhere a late SQLCancel may close the results. */
-    bool cancelled = !db_speaks_mysql(db) && set_running(db, NULL);
+    bool cancelled = !db_speaks_mysql(db) && statement_set_running(db, NULL);
     Error *failure = NULL;
     const bool succeeded = diagnose_check(db, statement, result, &failure) && !(cancelled && (rows || count)) &&
                            results_read(db, statement, rows, count, &failure);
-    cancelled |= set_running(db, NULL);
+    cancelled |= statement_set_running(db, NULL);
     if (!succeeded && cancelled && !error_is(failure, ERROR_CONNECTION))
         error_set(&failure, ERROR_STOPPED, "the statement was cancelled");
     return succeeded || error_move(error, &failure);
@@ -66,7 +70,7 @@ static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **er
         g_string_append(text, pieces->pdata[i + 1]);
     }
     g_autoptr(Arena) handles = arena_new(); /* freed before the buffers that are bound to them */
-    SQLHSTMT statement = new_statement(db, handles, error);
+    SQLHSTMT statement = statement_new(db, handles, error);
     return statement && rewrite_for_driver(db, text, rows != NULL, error) &&
            parameters_bind(db, statement, arena, row, values->len, 1, error) &&
            execute(db, statement, text->str, rows, count, error);
@@ -160,7 +164,7 @@ bool db_exec_each(Db *db, const char *sql, const Rows *arguments, Error **error)
         return true;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) text = g_string_new(sql);
-    SQLHSTMT statement = new_statement(db, arena, error);
+    SQLHSTMT statement = statement_new(db, arena, error);
     if (!statement || !rewrite_for_driver(db, text, false, error) ||
         !diagnose_check(db, statement, SQLPrepare(statement, (SQLCHAR *)text->str, SQL_NTS), error))
         return false;

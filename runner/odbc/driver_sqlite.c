@@ -29,7 +29,7 @@ static bool make_safe(Address *address, Error **error)
 {
     static const char *const forced[][2] = {
         {"NoCreat", "1"}, {"FKSupport", "1"}, {"SyncPragma", "FULL"}, {"Timeout", "100"}, {"BigInt", "1"},
-        {"StepAPI", "0"}, {"NoWCHAR", "1"},   {"ShortNames", "0"},    {"LongNames", "0"}, {"JDConv", "0"},
+        {"StepAPI", "1"}, {"NoWCHAR", "1"},   {"ShortNames", "0"},    {"LongNames", "0"}, {"JDConv", "0"},
     };
     const char *path = settings_get(address->settings, "Database");
     if (!path)

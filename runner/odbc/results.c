@@ -51,8 +51,8 @@ static bool describe(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *rows
     return true;
 }
 
-static bool read_cell(Db *db, SQLHSTMT statement, SQLUSMALLINT column, SQLSMALLINT c_type, GString *cell, bool *is_null,
-                      Error **error)
+bool results_read_cell(Db *db, SQLHSTMT statement, SQLUSMALLINT column, SQLSMALLINT c_type, GString *cell,
+                       bool *is_null, Error **error)
 {
     const size_t terminator = c_type == SQL_C_CHAR;
     size_t filled = 0, room = FIRST_ROOM;
@@ -131,7 +131,8 @@ static bool read_row(Db *db, SQLHSTMT statement, const ValueKind *kinds, GString
     for (size_t i = 0; i < rows_width(rows); i++) {
         const bool binary = kinds[i] == VALUE_BYTES && db->product != DB_SQLITE;
         bool is_null = false;
-        if (!read_cell(db, statement, (SQLUSMALLINT)(i + 1), binary ? SQL_C_BINARY : SQL_C_CHAR, cell, &is_null, error))
+        if (!results_read_cell(db, statement, (SQLUSMALLINT)(i + 1), binary ? SQL_C_BINARY : SQL_C_CHAR, cell, &is_null,
+                               error))
             return false;
         const ValueKind kind = is_null ? VALUE_NULL : settle(db, kinds[i], cell);
         rows_add_value(rows, (Value){kind, is_null ? NULL : cell->str, cell->len});

@@ -6,7 +6,8 @@
 /* Returning false ends the stream, which then returns false too, with whatever error the sink set. */
 typedef bool (*DbSink)(const Rows *chunk, void *context, Error **error);
 
-/* Hands the rows of every result of `sql` to `sink`, in chunks. The driver may still hold each result whole. */
+/* Hands the rows of every result of `sql`, which has no bind tokens, to `sink`: in chunks, with nameless columns, and
+ * each cell as text. All drivers but SQLite's still hold each result whole. */
 bool db_stream(Db *db, const char *sql, DbSink sink, void *context, Error **error);
 
 enum {

@@ -207,8 +207,10 @@ static const char *hash(Arena *arena, const Selection *selection)
     GPtrArray *cells = arena_list(arena);
     FOR_EACH (const Column, column, selection->columns) {
         const char *exact = mariadb_exact(arena, column, selection->expressions->pdata[cells->len]);
-        const bool is_long = column->length > LONGEST_HASHED_VALUE || (column->family == TYPE_BYTES && !column->length);
-        arena_add(arena, cells, is_long ? "IFNULL(MD5(%s), " PACKED_NULL ")" : "IFNULL(%s, " PACKED_NULL ")", exact);
+        /* Bytes may hold the separator, and max_allowed_packet limits CONCAT_WS. */
+        const bool hashed_alone = column->length > LONGEST_HASHED_VALUE || column->family == TYPE_BYTES;
+        arena_add(arena, cells, hashed_alone ? "IFNULL(MD5(%s), " PACKED_NULL ")" : "IFNULL(%s, " PACKED_NULL ")",
+                  exact);
     }
     return arena_printf(arena, "CAST(CONV(LEFT(MD5(CONCAT_WS(" PACKED_SEPARATOR ", %s)), 16), 16, 10) AS UNSIGNED)",
                         arena_join(arena, cells, ", "));

@@ -104,28 +104,28 @@ GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, E
     return refined ? columns : NULL;
 }
 
-/* The same as mariadb_exact for a value whose text is in UTF-8 already, and without making it bytes. */
-static const char *exact_form(Arena *arena, const Column *column, const char *expression)
+static bool is_string(const Column *column)
 {
-    switch (column->family) {
-    case TYPE_BYTES:
-        return arena_printf(arena, "HEX(%s)", expression);
-    case TYPE_BIT:
-        return arena_printf(arena, "LPAD(BIN((%s) + 0), %" PRId64 ", '0')", expression, column->length);
-    case TYPE_INSTANT:
-        return arena_printf(arena, "UNIX_TIMESTAMP(%s)", expression);
-    default:
-        return expression;
-    }
+    return column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_OTHER;
 }
 
+static const char *printed(Arena *arena, const Column *column, const char *expression)
+{
+    if (column->family == TYPE_BIT)
+        return arena_printf(arena, "LPAD(BIN((%s) + 0), %" PRId64 ", '0')", expression, column->length);
+    if (column->family == TYPE_INSTANT) /* the zero date has no seconds */
+        return arena_printf(arena, "IFNULL(UNIX_TIMESTAMP(%s), IF((%s) IS NULL, NULL, 0))", expression, expression);
+    return expression;
+}
+
+/* Long values pass through no function that would make them NULL beyond max_allowed_packet, as HEX and CAST do. */
 const char *mariadb_exact(Arena *arena, const Column *column, const char *expression)
 {
+    if (is_string(column) || column->family == TYPE_BYTES)
+        return arena_printf(arena, "CONVERT(%s USING %s)", expression, is_string(column) ? "utf8mb4" : "binary");
     if (column->family == TYPE_FLOAT)
         expression = arena_printf(arena, "CAST(%s AS DOUBLE)", expression);
-    else if (column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_OTHER)
-        expression = arena_printf(arena, "CONVERT(%s USING utf8mb4)", expression);
-    return arena_printf(arena, "CAST(%s AS BINARY)", exact_form(arena, column, expression));
+    return arena_printf(arena, "CAST(%s AS BINARY)", printed(arena, column, expression));
 }
 
 static void add_cell(Receiver *receiver, const Column *column, const char *text, size_t length)
@@ -149,7 +149,10 @@ static void add_cell(Receiver *receiver, const Column *column, const char *text,
 static bool add_row(Receiver *receiver, const Value *cell, Error **error)
 {
     FOR_EACH (const Column, column, receiver->columns) {
-        add_cell(receiver, column, cell->data, cell->length);
+        if (cell->data && column->family == TYPE_BYTES)
+            rows_add_value(receiver->chunk, (Value){VALUE_BYTES, cell->data, cell->length});
+        else
+            add_cell(receiver, column, cell->data, cell->length);
         cell++;
     }
     return receiver_end_row(receiver, error);
@@ -226,10 +229,11 @@ static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray 
     arena_add(arena, lengths, "LENGTH(batchfix_pack)");
     FOR_EACH (const Column, column, columns) {
         const char *variable = arena_printf(arena, "batchfix_%u", plain->len + 1);
-        const char *exact = exact_form(arena, column, variable);
+        const char *text =
+            column->family == TYPE_BYTES ? arena_printf(arena, "HEX(%s)", variable) : printed(arena, column, variable);
         arena_add(arena, declarations, "DECLARE %s %s;", variable, variable_type(column));
-        arena_add(arena, packed, "IFNULL(%s, " PACKED_NULL ")", exact);
-        arena_add(arena, plain, "CAST(%s AS BINARY)", exact);
+        arena_add(arena, packed, "IFNULL(%s, " PACKED_NULL ")", text);
+        arena_add(arena, plain, "%s", mariadb_exact(arena, column, variable));
         if (g_str_has_prefix(variable_type(column), "LONG") && (!column->length || column->length > SHORT_VALUE_BYTES))
             arena_add(arena, lengths, "IFNULL(LENGTH(%s), 0)", variable);
     }

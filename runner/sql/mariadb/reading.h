@@ -4,10 +4,11 @@
 #include "sql/codec.h"
 
 /* Ends each cell of a packed row, and stands for NULL in one. UTF-8 has neither byte. */
-#define PACKED_SEPARATOR "X'FF'"
-#define PACKED_NULL "X'FE'"
+#define PACKED_SEPARATOR "CAST(X'FF' AS BINARY)"
+#define PACKED_NULL "CAST(X'FE' AS BINARY)"
 
-/* SQL for `expression` as bytes that keep all of its value and depend on no setting. */
+/* SQL for `expression` in a form that keeps all of its value, depends on no setting, and passes the driver unchanged.
+ */
 const char *mariadb_exact(Arena *arena, const Column *column, const char *expression);
 
 GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, Error **error);

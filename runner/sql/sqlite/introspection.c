@@ -112,12 +112,12 @@ static Rows *references(Session *session, Arena *arena, TableName table, bool *h
     const char *master = session_qualify(session, arena, table.schema, "sqlite_master");
     return session_query(
         session, error,
-        "SELECT incoming, k.seq + 1, c.name || '_fk_' || (k.id + 1), schema, c.name, k.\"from\", schema, p.name,"
-        "  coalesce((SELECT name FROM pragma_table_xinfo(p.name, schema)"
+        "SELECT incoming, k.seq + 1, c.name || '_fk_' || (k.id + 1), home, c.name, k.\"from\", home, p.name,"
+        "  coalesce((SELECT name FROM pragma_table_xinfo(p.name, home)"
         "            WHERE coalesce(name = k.\"to\" COLLATE NOCASE, pk = k.seq + 1)), k.\"to\", 'rowid'),"
         "  k.on_delete, k.on_update "
-        "FROM (SELECT column1 AS incoming, %s AS schema, %s AS subject FROM (VALUES (0), (1)))"
-        "  CROSS JOIN %s c CROSS JOIN pragma_foreign_key_list(c.name, schema) k CROSS JOIN %s p "
+        "FROM (SELECT column1 AS incoming, %s AS home, %s AS subject FROM (VALUES (0), (1)))"
+        "  CROSS JOIN %s c CROSS JOIN pragma_foreign_key_list(c.name, home) k CROSS JOIN %s p "
         "WHERE c.type = 'table' AND (incoming OR c.name = subject)"
         "  AND (NOT incoming OR k.\"table\" = subject COLLATE NOCASE)"
         "  AND p.type = 'table' AND p.name = k.\"table\" COLLATE NOCASE "

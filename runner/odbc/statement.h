@@ -1,0 +1,9 @@
+/* Statement handles. Private to odbc/. */
+#pragma once
+
+#include "odbc/handle.h"
+
+/* It lives in `arena`. */
+SQLHSTMT statement_new(Db *db, Arena *arena, Error **error);
+/* Tells db_cancel what the server is working on, or NULL. Returns whether it has struck since the last call. */
+bool statement_set_running(Db *db, SQLHSTMT statement);
