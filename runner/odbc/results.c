@@ -34,8 +34,8 @@ static ValueKind kind_of_type(SQLSMALLINT type)
 
 static bool describe(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *rows, ValueKind *kind, Error **error)
 {
-    /* Asked for the concise type, or through SQLDescribeCol, psqlODBC sends a query to the catalog. */
-    const SQLUSMALLINT type_field = db->product == DB_POSTGRESQL ? SQL_DESC_TYPE : SQL_DESC_CONCISE_TYPE;
+    /* Asked for the concise type, psqlODBC sends a query to the catalog, and sqliteodbc gives a C type. */
+    const SQLUSMALLINT type_field = db->product == DB_OTHER ? SQL_DESC_CONCISE_TYPE : SQL_DESC_TYPE;
     const SQLUSMALLINT name_field = db->product == DB_SQLITE ? SQL_DESC_LABEL : SQL_DESC_NAME;
     char name[1024] = "", declared[64] = "";
     SQLSMALLINT length = 0;
