@@ -18,6 +18,7 @@ SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/support/test_%
 SUPPORT := $(BUILD)/libsupport.a
 TESTS := $(patsubst %.c,$(BUILD)/%,$(shell find tests -name 'test_*.c' 2>/dev/null))
 TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard scripts/benchmarks/tools/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 C_FILES := $(shell find runner tests scripts -name '*.c')
 
 # Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
@@ -44,6 +45,9 @@ $(LIBRARY) $(SUPPORT):
 
 $(TESTS) $(TOOLS): $(BUILD)/%: $(BUILD)/%.o $(SUPPORT) $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka -lutil
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(LIBRARY)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/tests/%.o $(BUILD)/scripts/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)
 

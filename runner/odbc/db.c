@@ -151,7 +151,7 @@ static bool execute_array(Db *db, SQLHSTMT statement, const Rows *arguments, siz
         !execute(db, statement, NULL, NULL, is_bulk ? &inserted : NULL, error))
         return false;
     /* The driver drops a bulk error that has a warning's state. Nothing was inserted, and row by row it shows. */
-    for (size_t i = 0; is_bulk && inserted < 0 && i < length; i++) {
+    for (size_t i = 0; is_bulk && inserted <= 0 && i < length; i++) {
         if (!execute_array(db, statement, arguments, first + i, 1, error))
             return false;
     }

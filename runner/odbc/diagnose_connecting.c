@@ -89,6 +89,9 @@ static void explain_password(const Address *address, Error **error)
     error_hint(error, "Check the user name, and give the %spassword in %s or %s.",
                address->has_password ? "right " : "", address->password_variable,
                is_postgresql ? "~/.pgpass" : "~/.my.cnf");
+    const char *password = settings_get(address->settings, PASSWORD_KEYS);
+    if (address->driver == &mariadb_driver && password && (*password == ' ' || g_str_has_suffix(password, " ")))
+        error_hint(error, "MariaDB's ODBC driver drops a blank at either end of a password. Choose one without.");
 }
 
 bool diagnose_connecting(const Address *address, Error **error)
