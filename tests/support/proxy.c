@@ -90,8 +90,16 @@ static void strike(Connection *connection)
         connection->stalled = true;
 }
 
+/* MariaDB's COM_STMT_CLOSE, which the server does not answer. */
+static bool only_closes_a_statement(const Chunk *chunk)
+{
+    return chunk->length == 9 && memcmp(chunk->bytes, "\x05\0\0\0\x19", 5) == 0;
+}
+
 static void see_request(Connection *connection, const Chunk *chunk)
 {
+    if (only_closes_a_statement(chunk))
+        return;
     Proxy *proxy = connection->proxy;
     bool is_new = !connection->awaits_answer;
     connection->awaits_answer = true;
