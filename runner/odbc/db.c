@@ -45,7 +45,8 @@ bool statement_set_running(Db *db, SQLHSTMT statement)
 static bool execute(Db *db, SQLHSTMT statement, const char *sql, Rows **rows, int64_t *count, Error **error)
 {
     statement_set_running(db, statement);
-    const SQLRETURN result = sql ? SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS) : SQLExecute(statement);
+    const SQLRETURN result =
+        (SQLRETURN)(sql ? SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS) : SQLExecute(statement));
     /* MariaDB's server is still at work until the last result. Elsewhere a late SQLCancel may close the results. */
     bool cancelled = !db_speaks_mysql(db) && statement_set_running(db, NULL);
     Error *failure = NULL;

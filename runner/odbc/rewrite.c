@@ -23,7 +23,7 @@ static bool matches(const char *pattern, const GString *sql)
 /* Past the closing quote, or NULL if there is none. */
 static const char *quoted_end(const char *open)
 {
-    const char quote = *open == '[' ? ']' : *open;
+    const int quote = *open == '[' ? ']' : *open;
     const char *close = strchr(open + 1, quote);
     while (close && quote != ']' && close[1] == quote)
         close = strchr(close + 2, quote);

@@ -87,7 +87,7 @@ static bool is_part_of_word(char c)
 /* What replaces a placeholder must not merge with its neighbours into one word, or into a comment. */
 static void append_apart(GString *text, const char *piece, size_t length)
 {
-    const char last = text->len ? text->str[text->len - 1] : ' ';
+    const char last = *(text->len ? text->str + text->len - 1 : " ");
     if ((is_part_of_word(last) && is_part_of_word(*piece)) || (last == '-' && *piece == '-'))
         g_string_append_c(text, ' ');
     g_string_append_len(text, piece, (gssize)length);

@@ -42,7 +42,7 @@ static void mark_clause(Level *level, Token *token)
 static bool closes(const Token *opener, const Token *token)
 {
     static const char *const pairs[][2] = {{"(", ")"}, {"[", "]"}, {"{", "}"}, {"CASE", "END"}};
-    for (size_t i = 0; opener && i < G_N_ELEMENTS(pairs); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
         if (token_is(token, pairs[i][1]))
             return token_is(opener, pairs[i][0]);
     }
@@ -65,7 +65,7 @@ bool tokens_link(Token *first, const char *sql, Error **error)
     for (Token *token = first; token->kind != TOKEN_NONE; token++) {
         if (token_is(token, "; ) ] }"))
             level = leave_cases(level);
-        if (closes(level->opener, token)) {
+        if (level->opener && closes(level->opener, token)) {
             token->partner = level->opener;
             level->opener->partner = token;
             level--;

@@ -48,7 +48,7 @@ static const char *block_comment_end(const char *at, bool nested)
 
 static const char *quoted_end(const char *at, bool backslash_escapes)
 {
-    const char quote = *at == '[' ? ']' : *at;
+    const int quote = *at == '[' ? ']' : *at;
     for (at++; *at; at++) {
         if ((backslash_escapes && *at == '\\' && at[1]) || (*at == quote && at[1] == quote && quote != ']'))
             at++;

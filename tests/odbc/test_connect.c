@@ -212,7 +212,8 @@ static void names_the_step_that_failed(Fixture *f)
                  "cannot reach");
     assert_fails(f, arena_printf(f->arena, "%s://u@127.0.0.1:%d/d?connect_timeout=1", scheme, own_port(f, true)),
                  ERROR_CONNECTION, "cannot reach");
-    assert_fails(f, arena_printf(f->arena, "%s://u@/d?host=%s", scheme, f->folder), ERROR_CONNECTION, "cannot reach");
+    assert_fails(f, arena_printf(f->arena, "%s://u@/d?host=%s/tls", scheme, f->folder), ERROR_CONNECTION,
+                 "cannot reach");
     f->database = "no such;database";
     assert_fails(f, fixture_url_with(f, NULL, NULL, 0), ERROR_FATAL, "cannot open the database");
 }
