@@ -1,5 +1,6 @@
 #include "base/redact.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #define MASK "***"
@@ -10,10 +11,10 @@ enum {
 };
 
 static struct {
-    GMutex lock;
+    pthread_mutex_t lock;
     GPtrArray *secrets; /* longest first, since one may hold another */
     GRegex *places;
-} registry;
+} registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* A value ends at a double quote unless that is escaped, as a string of JSON does. */
 #define UNTIL(ends) "(?:\\\\.|[^\"\\\\\\n" ends "])++"
@@ -44,7 +45,7 @@ void redact_register(const char *secret)
 {
     if (!secret || !is_distinctive(secret))
         return;
-    g_mutex_lock(&registry.lock);
+    pthread_mutex_lock(&registry.lock);
     if (!registry.secrets)
         registry.secrets = g_ptr_array_new();
     if (!g_ptr_array_find_with_equal_func(registry.secrets, secret, g_str_equal, NULL)) {
@@ -53,7 +54,7 @@ void redact_register(const char *secret)
             at++;
         g_ptr_array_insert(registry.secrets, (int)at, g_strdup(secret));
     }
-    g_mutex_unlock(&registry.lock);
+    pthread_mutex_unlock(&registry.lock);
 }
 
 static char *mask_places(const char *text)
@@ -72,11 +73,11 @@ const char *redact(Arena *arena, const char *text)
     if (!text)
         return NULL;
     GString *masked = g_string_new(text);
-    g_mutex_lock(&registry.lock);
+    pthread_mutex_lock(&registry.lock);
     for (guint i = 0; registry.secrets && i < registry.secrets->len; i++)
         g_string_replace(masked, registry.secrets->pdata[i], MASK, 0);
     char *result = strpbrk(masked->str, "@=") ? mask_places(masked->str) : g_strdup(masked->str);
-    g_mutex_unlock(&registry.lock);
+    pthread_mutex_unlock(&registry.lock);
     g_string_free(masked, true);
     return arena_keep(arena, result, g_free);
 }

@@ -21,7 +21,7 @@ static DbProduct expected_product(const Driver *driver)
 static Db *open_connection(DbProduct product, const char *connection_string, Error **error)
 {
     g_autoptr(Db) db = g_new0(Db, 1);
-    g_mutex_init(&db->lock);
+    pthread_mutex_init(&db->lock, NULL);
     db->product = product;
     db->connection_string = g_strdup(connection_string);
     if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &db->environment)) ||
@@ -121,15 +121,15 @@ void db_close(Db *db)
 {
     if (!db)
         return;
-    g_mutex_lock(&db->lock); /* waits for a db_cancel that is under way */
-    g_mutex_unlock(&db->lock);
+    pthread_mutex_lock(&db->lock); /* waits for a db_cancel that is under way */
+    pthread_mutex_unlock(&db->lock);
     if (db->connected)
         SQLDisconnect(db->connection);
     if (db->connection)
         SQLFreeHandle(SQL_HANDLE_DBC, db->connection);
     if (db->environment)
         SQLFreeHandle(SQL_HANDLE_ENV, db->environment);
-    g_mutex_clear(&db->lock);
+    pthread_mutex_destroy(&db->lock);
     g_free(db->connection_string);
     g_free(db->server_identity);
     g_free(db);
@@ -155,7 +155,7 @@ static void kill_query(const Db *db)
  * SQLCancel frees memory that the other thread is using. */
 void db_cancel(Db *db)
 {
-    g_mutex_lock(&db->lock);
+    pthread_mutex_lock(&db->lock);
     if (db->running && db->product != DB_SQLITE) {
         db->cancelled = true;
         if (db_speaks_mysql(db))
@@ -163,5 +163,5 @@ void db_cancel(Db *db)
         else
             SQLCancel(db->running);
     }
-    g_mutex_unlock(&db->lock);
+    pthread_mutex_unlock(&db->lock);
 }

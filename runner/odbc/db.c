@@ -33,11 +33,11 @@ SQLHSTMT statement_new(Db *db, Arena *arena, Error **error)
 
 bool statement_set_running(Db *db, SQLHSTMT statement)
 {
-    g_mutex_lock(&db->lock);
+    pthread_mutex_lock(&db->lock);
     const bool cancelled = db->cancelled;
     db->cancelled = false;
     db->running = statement;
-    g_mutex_unlock(&db->lock);
+    pthread_mutex_unlock(&db->lock);
     return cancelled;
 }
 

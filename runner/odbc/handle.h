@@ -1,6 +1,7 @@
 /* The inside of a connection. Private to odbc/. */
 #pragma once
 
+#include <pthread.h>
 #include <sql.h>
 #include <sqlext.h>
 
@@ -18,8 +19,8 @@ struct Db {
     char *server_identity;
     int64_t session_id;
 
-    GMutex lock;      /* guards the two below */
-    SQLHSTMT running; /* while the server works on it */
+    pthread_mutex_t lock; /* guards the two below */
+    SQLHSTMT running;     /* while the server works on it */
     bool cancelled;
 };
 
