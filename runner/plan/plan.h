@@ -107,6 +107,8 @@ typedef enum {
     PHASE_POST,
 } Phase;
 
+const char *plan_phase_name(Phase phase);
+
 typedef struct PlanText PlanText; /* the files that the plan was read from, and its --set values */
 
 typedef struct {
