@@ -3,30 +3,30 @@
 #include <string.h>
 
 #include "base/decimal.h"
-#include "lua/tokens.h"
+#include "lua/lexemes.h"
 
-static int nesting_change(const Token *token)
+static int nesting_change(const Lexeme *lexeme)
 {
     static const char *const openers[] = {"{", "(", "[", "function", "if", "do", "repeat", NULL};
     static const char *const closers[] = {"}", ")", "]", "end", "until", NULL};
-    return token_is_any(token, openers) - token_is_any(token, closers);
+    return lexeme_is_any(lexeme, openers) - lexeme_is_any(lexeme, closers);
 }
 
-static bool is_separator(const Token *token)
+static bool is_separator(const Lexeme *lexeme)
 {
-    return token_is(token, ",") || token_is(token, ";");
+    return lexeme_is(lexeme, ",") || lexeme_is(lexeme, ";");
 }
 
-/* For a token that stands directly in a table's braces. */
-static bool names_field(const Token *token)
+/* For a lexeme that stands directly in a table's braces. */
+static bool names_field(const Lexeme *lexeme)
 {
-    return token->kind == TOKEN_WORD && token_is(token + 1, "=");
+    return lexeme->kind == LEXEME_WORD && lexeme_is(lexeme + 1, "=");
 }
 
-static int line_of(const char *source, const Token *token)
+static int line_of(const char *source, const Lexeme *lexeme)
 {
     int line = 1;
-    for (const char *at = source; at < token->start; at++)
+    for (const char *at = source; at < lexeme->start; at++)
         line += *at == '\n';
     return line;
 }
@@ -41,17 +41,18 @@ bool outline_check_fields(const char *source, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(free_names); /* NULL for all but braces */
-    for (const Token *token = tokens_split(arena, source); token->kind != TOKEN_END; token++) {
+    for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
         GHashTable *names = open->len ? open->pdata[open->len - 1] : NULL;
-        const int change = nesting_change(token);
+        const int change = nesting_change(lexeme);
         if (change > 0)
-            g_ptr_array_add(open,
-                            token_is(token, "{") ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL);
+            g_ptr_array_add(open, lexeme_is(lexeme, "{") ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)
+                                                         : NULL);
         else if (change < 0)
             g_ptr_array_remove_index(open, open->len - 1);
-        else if (names && names_field(token) && !g_hash_table_add(names, g_strndup(token->start, (gsize)token->length)))
-            return error_set(error, ERROR_REFUSED, "line %d: field \"%.*s\" is given twice", line_of(source, token),
-                             token->length, token->start);
+        else if (names && names_field(lexeme) &&
+                 !g_hash_table_add(names, g_strndup(lexeme->start, (gsize)lexeme->length)))
+            return error_set(error, ERROR_REFUSED, "line %d: field \"%.*s\" is given twice", line_of(source, lexeme),
+                             lexeme->length, lexeme->start);
     }
     return true;
 }
@@ -59,12 +60,12 @@ bool outline_check_fields(const char *source, Error **error)
 GPtrArray *outline_sql_files(Arena *arena, const char *source)
 {
     GPtrArray *paths = arena_list(arena);
-    for (const Token *token = tokens_split(arena, source); token->kind != TOKEN_END; token++) {
-        if (!token_is(token, "sql_file"))
+    for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
+        if (!lexeme_is(lexeme, "sql_file"))
             continue;
-        const bool enclosed = token_is(token + 1, "(");
-        const Token *path = token + 1 + enclosed;
-        if (path->kind != TOKEN_STRING || (enclosed && !token_is(path + 1, ")")))
+        const bool enclosed = lexeme_is(lexeme + 1, "(");
+        const Lexeme *path = lexeme + 1 + enclosed;
+        if (path->kind != LEXEME_STRING || (enclosed && !lexeme_is(path + 1, ")")))
             continue;
         const int quote = *path->start == '[' ? 2 + (int)strspn(path->start + 1, "=") : 1;
         arena_add(arena, paths, "%.*s", path->length - 2 * quote, path->start + quote);
@@ -78,53 +79,53 @@ bool outline_rounds_to(const char *source, double number)
     Decimal written, kept;
     if (!decimal_from_double(ABS(number), &kept))
         return true;
-    for (const Token *token = tokens_split(arena, source); token->kind != TOKEN_END; token++) {
-        if (token->kind == TOKEN_NUMBER && token->length > DECIMAL_FLOAT_DIGITS &&
-            g_ascii_strtod(token->start, NULL) == ABS(number) &&
-            decimal_parse(token->start, (size_t)token->length, &written) && decimal_compare(&written, &kept) != 0)
+    for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
+        if (lexeme->kind == LEXEME_NUMBER && lexeme->length > DECIMAL_FLOAT_DIGITS &&
+            g_ascii_strtod(lexeme->start, NULL) == ABS(number) &&
+            decimal_parse(lexeme->start, (size_t)lexeme->length, &written) && decimal_compare(&written, &kept) != 0)
             return true;
     }
     return false;
 }
 
 /* The brace of a `return { ... }` that ends the file, or NULL. No function can reach the fields of that table. */
-static const Token *find_returned_table(const Token *token)
+static const Lexeme *find_returned_table(const Lexeme *lexeme)
 {
-    while (token->kind != TOKEN_END)
-        token++;
-    token -= token_is(token - 1, ";") ? 2 : 1;
-    if (!token_is(token, "}"))
+    while (lexeme->kind != LEXEME_END)
+        lexeme++;
+    lexeme -= lexeme_is(lexeme - 1, ";") ? 2 : 1;
+    if (!lexeme_is(lexeme, "}"))
         return NULL;
     for (int depth = -1; depth < 0;)
-        depth += nesting_change(--token);
-    return token_is(token - 1, "return") ? token : NULL;
+        depth += nesting_change(--lexeme);
+    return lexeme_is(lexeme - 1, "return") ? lexeme : NULL;
 }
 
 /* The separator or brace after a field, or NULL if computing its value could have any effect. */
-static const Token *skip_constant_field(const Token *token)
+static const Lexeme *skip_constant_field(const Lexeme *lexeme)
 {
     static const char *const constants[] = {"true", "false", "nil", NULL};
-    for (int depth = 0; depth > 0 || (!is_separator(token) && !token_is(token, "}")); token++) {
-        if (token->kind == TOKEN_WORD && !names_field(token) && !token_is_any(token, constants))
+    for (int depth = 0; depth > 0 || (!is_separator(lexeme) && !lexeme_is(lexeme, "}")); lexeme++) {
+        if (lexeme->kind == LEXEME_WORD && !names_field(lexeme) && !lexeme_is_any(lexeme, constants))
             return NULL;
-        depth += nesting_change(token);
+        depth += nesting_change(lexeme);
     }
-    return token;
+    return lexeme;
 }
 
 const char *outline_code(Arena *arena, const char *source, const char *const *fields)
 {
-    const Token *token = tokens_split(arena, source), *table = find_returned_table(token);
+    const Lexeme *lexeme = lexemes_split(arena, source), *table = find_returned_table(lexeme);
     GString *code = g_string_new(NULL);
-    for (int depth = 0; token->kind != TOKEN_END; token++) {
-        const bool in_table = table && token > table && depth == 1;
-        const Token *end =
-            in_table && names_field(token) && token_is_any(token, fields) ? skip_constant_field(token) : NULL;
-        token = end ? end : token;
-        depth += nesting_change(token);
+    for (int depth = 0; lexeme->kind != LEXEME_END; lexeme++) {
+        const bool in_table = table && lexeme > table && depth == 1;
+        const Lexeme *end =
+            in_table && names_field(lexeme) && lexeme_is_any(lexeme, fields) ? skip_constant_field(lexeme) : NULL;
+        lexeme = end ? end : lexeme;
+        depth += nesting_change(lexeme);
         /* Each field there starts with its name, so its separators say nothing. */
-        if (!in_table || !is_separator(token))
-            g_string_append_c(g_string_append_len(code, token->start, token->length), ' ');
+        if (!in_table || !is_separator(lexeme))
+            g_string_append_c(g_string_append_len(code, lexeme->start, lexeme->length), ' ');
     }
     return arena_keep(arena, g_string_free(code, false), g_free);
 }

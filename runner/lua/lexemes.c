@@ -1,4 +1,4 @@
-#include "lua/tokens.h"
+#include "lua/lexemes.h"
 
 #include <string.h>
 
@@ -54,38 +54,38 @@ static const char *skip_sign(const char *at)
     return at + 1;
 }
 
-static Token read_token(const char *at)
+static Lexeme read_lexeme(const char *at)
 {
     const char *end = *at == '"' || *at == '\'' ? skip_quoted(at) : skip_long_brackets(at);
     if (end)
-        return (Token){at, (int)(end - at), TOKEN_STRING};
+        return (Lexeme){at, (int)(end - at), LEXEME_STRING};
     if (g_ascii_isdigit(at[*at == '.']))
-        return (Token){at, (int)(skip_number(at) - at), TOKEN_NUMBER};
+        return (Lexeme){at, (int)(skip_number(at) - at), LEXEME_NUMBER};
     if (g_ascii_isalpha(*at) || *at == '_')
-        return (Token){at, (int)strspn(at, WORD_CHARACTERS), TOKEN_WORD};
-    return *at ? (Token){at, (int)(skip_sign(at) - at), TOKEN_SIGN} : (Token){at, 0, TOKEN_END};
+        return (Lexeme){at, (int)strspn(at, WORD_CHARACTERS), LEXEME_WORD};
+    return *at ? (Lexeme){at, (int)(skip_sign(at) - at), LEXEME_SIGN} : (Lexeme){at, 0, LEXEME_END};
 }
 
-const Token *tokens_split(Arena *arena, const char *source)
+const Lexeme *lexemes_split(Arena *arena, const char *source)
 {
-    GArray *tokens = g_array_new(false, false, sizeof(Token));
-    Token token = {source, 0, TOKEN_END};
-    g_array_append_val(tokens, token);
+    GArray *lexemes = g_array_new(false, false, sizeof(Lexeme));
+    Lexeme lexeme = {source, 0, LEXEME_END};
+    g_array_append_val(lexemes, lexeme);
     do {
-        token = read_token(skip_blanks_and_comments(token.start + token.length));
-        g_array_append_val(tokens, token);
-    } while (token.kind != TOKEN_END);
-    return (const Token *)arena_keep(arena, g_array_free(tokens, false), g_free) + 1;
+        lexeme = read_lexeme(skip_blanks_and_comments(lexeme.start + lexeme.length));
+        g_array_append_val(lexemes, lexeme);
+    } while (lexeme.kind != LEXEME_END);
+    return (const Lexeme *)arena_keep(arena, g_array_free(lexemes, false), g_free) + 1;
 }
 
-bool token_is(const Token *token, const char *text)
+bool lexeme_is(const Lexeme *lexeme, const char *text)
 {
-    return strlen(text) == (size_t)token->length && memcmp(token->start, text, (size_t)token->length) == 0;
+    return strlen(text) == (size_t)lexeme->length && memcmp(lexeme->start, text, (size_t)lexeme->length) == 0;
 }
 
-bool token_is_any(const Token *token, const char *const *texts)
+bool lexeme_is_any(const Lexeme *lexeme, const char *const *texts)
 {
-    while (*texts && !token_is(token, *texts))
+    while (*texts && !lexeme_is(lexeme, *texts))
         texts++;
     return *texts != NULL;
 }
