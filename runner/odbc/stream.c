@@ -50,6 +50,9 @@ static bool stream_result(const Stream *stream, Error **error)
             return false;
         rows_clear(chunk);
     }
+    /* MariaDB's client library frees a result only if some row of it is still ahead. */
+    if (width > 0 && db_speaks_mysql(stream->db))
+        SQLFetchScroll(stream->statement, SQL_FETCH_ABSOLUTE, 0);
     return rows_count(chunk) == 0 || stream->sink(chunk, stream->context, error);
 }
 

@@ -9,13 +9,18 @@ const char *codec_query_of(Arena *arena, const Selection *selection)
     return arena_printf(arena, "SELECT %s %s", arena_join(arena, selection->expressions, ", "), selection->rest);
 }
 
-const char *codec_numbered(Arena *arena, const char *pattern, size_t count)
+const char *codec_repeated(Arena *arena, const char *pattern, size_t count, const char *separator)
 {
     g_auto(GStrv) pieces = g_strsplit(pattern, "#", -1);
     GPtrArray *items = arena_list(arena);
     for (size_t number = 1; number <= count; number++)
         g_ptr_array_add(items, arena_keep(arena, g_strjoinv(arena_printf(arena, "%zu", number), pieces), g_free));
-    return arena_join(arena, items, ", ");
+    return arena_join(arena, items, separator);
+}
+
+const char *codec_numbered(Arena *arena, const char *pattern, size_t count)
+{
+    return codec_repeated(arena, pattern, count, ", ");
 }
 
 const char *codec_hex_literal(Arena *arena, const Value *value)

@@ -39,7 +39,9 @@ extern const Codec sqlite_codec;
 /* Pieces that several dialects share. */
 
 const char *codec_query_of(Arena *arena, const Selection *selection);
-/* `pattern` for each number from 1 to `count`, which takes the place of every #, joined by commas. */
+/* `pattern` for each number from 1 to `count`, which takes the place of every #. */
+const char *codec_repeated(Arena *arena, const char *pattern, size_t count, const char *separator);
+/* The same, joined by commas. */
 const char *codec_numbered(Arena *arena, const char *pattern, size_t count);
 /* `sql` with literals in place of its bind tokens, for where a driver or server takes no parameters. Integers are
  * digits and bytes are X'..'; `literal` spells the rest. */

@@ -324,6 +324,10 @@ static void streams_everyday_queries(Fixture *f)
                         f->product == DB_MYSQL ? "VALUES ROW(1, 'a'), ROW(2, NULL)" : "VALUES (1, 'a'), (2, NULL)")),
         "I 1|T a|I 2|N NULL");
     assert_string_equal(shown(f, stream(f, session, "SELECT NULL")), "N NULL");
+    assert_string_equal(shown(f, stream(f, session, "WITH w AS (SELECT id FROM t) SELECT id FROM w ORDER BY id DESC")),
+                        "I 3|I 2|I 1");
+    assert_string_equal(shown(f, stream(f, session, "SELECT id FROM t UNION SELECT 7 ORDER BY 1 DESC")),
+                        "I 7|I 3|I 2|I 1");
     const Rows *none = stream(f, session, "SELECT id AS absent FROM t WHERE id < 0");
     assert_int_equal(rows_count(none), 0);
     assert_string_equal(rows_name(none, 0), "absent");
@@ -357,6 +361,48 @@ static void streams_long_answers_in_order(Fixture *f)
     assert_int_equal(rows_count(all.rows), COUNT);
     for (size_t row = 0; row < COUNT; row++)
         assert_int_equal(rows_int(all.rows, row, 0), COUNT - row);
+}
+
+static void streams_every_count_of_rows(Fixture *f)
+{
+    make_counters(f, "t", 100);
+    Session *session = open_session(f, SESSION_READER);
+    for (size_t count = 0; count <= 100; count++) {
+        const Rows *rows =
+            stream(f, session, arena_printf(f->arena, "SELECT id FROM t WHERE id <= %zu ORDER BY id", count));
+        assert_int_equal(rows_count(rows), count);
+        assert_true(count == 0 || rows_int(rows, count - 1, 0) == (int64_t)count);
+    }
+}
+
+static void carries_rows_of_mixed_sizes(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (a %s, id BIGINT, b %s)", per_engine(f, "TEXT", "text", "LONGTEXT CHARACTER SET utf8mb4"),
+        per_engine(f, "BLOB", "bytea", "LONGBLOB"));
+    Session *session = open_session(f, SESSION_WRITER);
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    Rows *rows = arena_keep(f->arena, rows_new(), (GDestroyNotify)rows_free);
+    const GPtrArray *columns = find_table(f, session, "t")->columns;
+    FOR_EACH (const Column, column, columns)
+        rows_add_column(rows, column->name);
+    for (int id = 1; id <= 301; id++) {
+        const size_t size = id % 50 == 1 ? 300000 : (size_t)g_rand_int_range(random, 0, 9000);
+        g_autofree char *filled = g_strnfill(size, "a\"\\'"[id % 4]);
+        rows_add_value(rows, value_of(VALUE_TEXT, id % 3 ? filled : NULL));
+        rows_add_value(rows, value_of(VALUE_INTEGER, arena_printf(f->arena, "%d", id)));
+        rows_add_value(rows, value_of(VALUE_BYTES, id % 7 ? memset(filled, 0xFF - id % 2, size) : NULL));
+    }
+    fit_and_insert(f, session, "t", columns, rows);
+    assert_sql(f, "201|258", "SELECT COUNT(a), COUNT(b) FROM t");
+    const Rows *read = stream(f, session, "SELECT * FROM t ORDER BY id");
+    assert_int_equal(rows_count(read), rows_count(rows));
+    for (size_t cell = 0; cell < 3 * rows_count(rows); cell++) {
+        const Value *given = rows_value(rows, 0, 0) + cell;
+        const Value *got = rows_value(read, 0, 0) + cell;
+        assert_int_equal(got->kind, given->kind);
+        assert_int_equal(got->length, given->length);
+        assert_true(!given->data || memcmp(got->data, given->data, given->length) == 0);
+    }
 }
 
 static void carries_large_values(Fixture *f)
@@ -470,6 +516,8 @@ int main(void)
         ON_MARIADB(instants_survive_the_repeated_hour),
         ON_EVERY_ENGINE(streams_everyday_queries),
         ON_EVERY_ENGINE(streams_long_answers_in_order),
+        ON_EVERY_ENGINE(streams_every_count_of_rows),
+        ON_EVERY_ENGINE(carries_rows_of_mixed_sizes),
         ON_EVERY_ENGINE(carries_large_values),
         ON_POSTGRESQL(reading_leaves_settings_alone),
         ON_EVERY_ENGINE(describes_queries),

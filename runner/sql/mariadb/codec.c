@@ -172,9 +172,12 @@ static const char *operand(Arena *arena, const Column *column, const Value *valu
 /* An instant takes two parameters: one for a time in UTC, the other for one in the session's zone. */
 static void add_arguments(Rows *arguments, Arena *arena, const Column *column, const Value *value)
 {
-    const char *utc = column->family == TYPE_INSTANT ? in_utc(arena, value) : NULL;
-    if (column->family == TYPE_INSTANT)
+    const char *utc = NULL;
+    if (column->family == TYPE_INSTANT) {
+        const bool zero = value->data && g_str_has_prefix(value->data, "0000-00-00");
+        utc = zero ? value->data : in_utc(arena, value);
         rows_add_value(arguments, value_of(VALUE_TEXT, utc));
+    }
     rows_add_value(arguments, utc ? value_of(VALUE_NULL, NULL) : storable(arena, column, *value));
 }
 
@@ -204,6 +207,10 @@ static bool insert(Session *session, Arena *arena, const char *into, const GPtrA
 
 static const char *hash(Arena *arena, const Selection *selection)
 {
+    const char *first = selection->expressions->pdata[0];
+    /* The usual key is worth sparing MD5. Going through decimal digits makes the upper half non-linear. */
+    if (selection->columns->len == 1 && ((const Column *)selection->columns->pdata[0])->family == TYPE_INTEGER)
+        return arena_printf(arena, "CRC32(CONCAT(CRC32(%s), %s)) << 32 | CRC32(%s)", first, first, first);
     GPtrArray *cells = arena_list(arena);
     FOR_EACH (const Column, column, selection->columns) {
         const char *exact = mariadb_exact(arena, column, selection->expressions->pdata[cells->len]);

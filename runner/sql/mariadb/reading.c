@@ -8,19 +8,26 @@
 #include "sql/spelling.h"
 
 enum {
-    SHORT_VALUE_BYTES = 1024,
-    PACK_BYTES = 16384,
-    LONGEST_VARCHAR = 16383,
-    SLOW_READER_SECONDS = 86400,
+    LONGEST_VARCHAR = 16383
 };
 
-/* A compound statement takes no parameters. Hex digits are safe under any sql_mode. */
+/* Hex digits are safe under any sql_mode. */
 static const char *literal(Arena *arena, const Value *value)
 {
     char digits[FLOAT_TEXT_SIZE];
     if (value->kind == VALUE_FLOAT)
         return arena_copy(arena, g_ascii_formatd(digits, sizeof digits, "%.16e", g_ascii_strtod(value->data, NULL)));
     return arena_printf(arena, "_utf8mb4 %s", codec_hex_literal(arena, value));
+}
+
+const char *mariadb_inline(Arena *arena, const char *query)
+{
+    return codec_inline(arena, query, literal);
+}
+
+const char *mariadb_with(Arena *arena, const char *query, const GPtrArray *columns)
+{
+    return arena_printf(arena, "WITH batchfix_query (%s) AS (%s)", codec_numbered(arena, "c#", columns->len), query);
 }
 
 static const char *described_type(Arena *arena, const Rows *described, size_t row)
@@ -46,8 +53,7 @@ static const char *described_type(Arena *arena, const Rows *described, size_t ro
     return arena_printf(arena, "%s(%" PRId64 ")", bytes ? "varbinary" : "varchar", size);
 }
 
-/* What the driver tells of a prepared query: types that hold its values, but no collations or labels. */
-static GPtrArray *describe_roughly(Session *session, Arena *arena, const char *query, Error **error)
+GPtrArray *mariadb_describe_roughly(Session *session, Arena *arena, const char *query, Error **error)
 {
     g_autoptr(Rows) described = db_describe(session_db(session), query, error);
     if (described && rows_count(described) == 0)
@@ -88,12 +94,11 @@ static bool take_from_table(Session *session, Arena *arena, GPtrArray *columns, 
 
 GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, Error **error)
 {
-    query = codec_inline(arena, query, literal);
-    GPtrArray *columns = describe_roughly(session, arena, query, error);
+    query = mariadb_inline(arena, query);
+    GPtrArray *columns = mariadb_describe_roughly(session, arena, query, error);
     if (!columns)
         return NULL;
-    const char *with =
-        arena_printf(arena, "WITH batchfix_query (%s) AS (%s)", codec_numbered(arena, "c#", columns->len), query);
+    const char *with = mariadb_with(arena, query, columns);
     /* A reader is refused this, and so is a login without the privilege. Neither fails the session's transaction. */
     const bool created = db_exec(
         session_db(session),
@@ -106,10 +111,11 @@ GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, E
 
 static bool is_string(const Column *column)
 {
-    return column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_OTHER;
+    return column->family == TYPE_TEXT || column->family == TYPE_ENUM || column->family == TYPE_UUID ||
+           column->family == TYPE_OTHER;
 }
 
-static const char *printed(Arena *arena, const Column *column, const char *expression)
+const char *mariadb_printed(Arena *arena, const Column *column, const char *expression)
 {
     if (column->family == TYPE_BIT)
         return arena_printf(arena, "LPAD(BIN((%s) + 0), %" PRId64 ", '0')", expression, column->length);
@@ -125,15 +131,11 @@ const char *mariadb_exact(Arena *arena, const Column *column, const char *expres
         return arena_printf(arena, "CONVERT(%s USING %s)", expression, is_string(column) ? "utf8mb4" : "binary");
     if (column->family == TYPE_FLOAT)
         expression = arena_printf(arena, "CAST(%s AS DOUBLE)", expression);
-    return arena_printf(arena, "CAST(%s AS BINARY)", printed(arena, column, expression));
+    return arena_printf(arena, "CAST(%s AS BINARY)", mariadb_printed(arena, column, expression));
 }
 
-static void add_cell(Receiver *receiver, const Column *column, const char *text, size_t length)
+static void add_instant(Receiver *receiver, const char *text)
 {
-    if (!text || column->family != TYPE_INSTANT) {
-        receiver_add(receiver, column, text, length);
-        return;
-    }
     char *end = NULL;
     const int64_t seconds = g_ascii_strtoll(text, &end, 10);
     Moment moment = {0};
@@ -146,22 +148,24 @@ static void add_cell(Receiver *receiver, const Column *column, const char *text,
                    value_of(VALUE_TEXT, seconds || moment.microsecond ? spelled : "0000-00-00 00:00:00"));
 }
 
-static bool add_row(Receiver *receiver, const Value *cell, Error **error)
+void mariadb_add_cell(Receiver *receiver, const Column *column, const Value *cell, bool packed)
 {
-    FOR_EACH (const Column, column, receiver->columns) {
-        if (cell->data && column->family == TYPE_BYTES)
-            rows_add_value(receiver->chunk, (Value){VALUE_BYTES, cell->data, cell->length});
-        else
-            add_cell(receiver, column, cell->data, cell->length);
-        cell++;
-    }
-    return receiver_end_row(receiver, error);
+    if (cell->data && column->family == TYPE_INSTANT)
+        add_instant(receiver, cell->data);
+    else if (cell->data && column->family == TYPE_BYTES && !packed)
+        rows_add_value(receiver->chunk, (Value){VALUE_BYTES, cell->data, cell->length});
+    else
+        receiver_add(receiver, column, cell->data, cell->length);
 }
 
-static bool add_rows(const Rows *rows, void *receiver, Error **error)
+bool mariadb_add_rows(const Rows *rows, void *context, Error **error)
 {
+    Receiver *receiver = context;
     for (size_t row = 0; row < rows_count(rows); row++) {
-        if (!add_row(receiver, rows_value(rows, row, 0), error))
+        const Value *cell = rows_value(rows, row, 0);
+        FOR_EACH (const Column, column, receiver->columns)
+            mariadb_add_cell(receiver, column, cell++, false);
+        if (!receiver_end_row(receiver, error))
             return false;
     }
     return true;
@@ -175,102 +179,5 @@ bool mariadb_read(Session *session, Arena *arena, const Selection *selection, Re
                   mariadb_exact(arena, selection->columns->pdata[i], selection->expressions->pdata[i]), i);
     g_autoptr(Rows) rows =
         session_query(session, error, "%s", codec_query_of(arena, &(Selection){exact, NULL, selection->rest}));
-    return rows && add_rows(rows, receiver, error);
-}
-
-/* Each result of the cursor's loop is some packed rows and then, but for the last, one row in columns of its own. */
-static bool add_pack(const Rows *result, void *context, Error **error)
-{
-    Receiver *receiver = context;
-    const Value *pack = rows_value(result, 0, 0);
-    if (!pack->data)
-        return error_set(error, ERROR_FATAL, "the server's max_allowed_packet is too small for a row of the query");
-    for (const char *at = pack->data, *end = at + pack->length; at < end;) {
-        FOR_EACH (const Column, column, receiver->columns) {
-            const char *separator = memchr(at, '\xFF', (size_t)(end - at));
-            if (!separator)
-                return error_set(error, ERROR_DATA, "the query's answer holds text that is not UTF-8");
-            add_cell(receiver, column, *at == '\xFE' ? NULL : at, *at == '\xFE' ? 0 : (size_t)(separator - at));
-            at = separator + 1;
-        }
-        if (!receiver_end_row(receiver, error))
-            return false;
-    }
-    return rows_width(result) == 1 || add_row(receiver, pack + 1, error);
-}
-
-static const char *variable_type(const Column *column)
-{
-    switch (column->family) {
-    case TYPE_TEXT:
-    case TYPE_OTHER:
-        return "LONGTEXT CHARACTER SET utf8mb4";
-    case TYPE_BYTES:
-        return "LONGBLOB";
-    case TYPE_FLOAT:
-        return "DOUBLE";
-    case TYPE_BIT:
-        return "BIGINT UNSIGNED";
-    case TYPE_INSTANT:
-        return "TIMESTAMP(6)";
-    default:
-        return "VARBINARY(100)";
-    }
-}
-
-/* The driver holds each result whole, so a cursor in the server cuts the answer into many small ones. Packing spares
- * it the cost of a result for each row. A long row is never packed, since max_allowed_packet limits CONCAT. */
-static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray *columns)
-{
-    GPtrArray *declarations = arena_list(arena);
-    GPtrArray *packed = arena_list(arena);
-    GPtrArray *plain = arena_list(arena);
-    GPtrArray *lengths = arena_list(arena);
-    arena_add(arena, lengths, "LENGTH(batchfix_pack)");
-    FOR_EACH (const Column, column, columns) {
-        const char *variable = arena_printf(arena, "batchfix_%u", plain->len + 1);
-        const char *text =
-            column->family == TYPE_BYTES ? arena_printf(arena, "HEX(%s)", variable) : printed(arena, column, variable);
-        arena_add(arena, declarations, "DECLARE %s %s;", variable, variable_type(column));
-        arena_add(arena, packed, "IFNULL(%s, " PACKED_NULL ")", text);
-        arena_add(arena, plain, "%s", mariadb_exact(arena, column, variable));
-        if (g_str_has_prefix(variable_type(column), "LONG") && (!column->length || column->length > SHORT_VALUE_BYTES))
-            arena_add(arena, lengths, "IFNULL(LENGTH(%s), 0)", variable);
-    }
-    return arena_printf(arena,
-                        "SET STATEMENT net_write_timeout = %d FOR BEGIN NOT ATOMIC"
-                        "  DECLARE batchfix_pack LONGBLOB DEFAULT ''; %s DECLARE batchfix_rows CURSOR FOR %s;"
-                        "  OPEN batchfix_rows;"
-                        "  BEGIN DECLARE EXIT HANDLER FOR NOT FOUND SELECT batchfix_pack;"
-                        "    LOOP FETCH batchfix_rows INTO %s;"
-                        "      IF %s < %d THEN SET batchfix_pack = CONCAT(batchfix_pack, CONCAT_WS(" PACKED_SEPARATOR
-                        ", %s, ''));"
-                        "      ELSE SELECT batchfix_pack, %s; SET batchfix_pack = ''; END IF;"
-                        "    END LOOP; END; END",
-                        SLOW_READER_SECONDS, arena_join(arena, declarations, " "), query,
-                        codec_numbered(arena, "batchfix_#", columns->len), arena_join(arena, lengths, " + "),
-                        PACK_BYTES, arena_join(arena, packed, ", "), arena_join(arena, plain, ", "));
-}
-
-/* MySQL has compound statements only in stored programs. Without a LIMIT it would drop the inner ORDER BY. */
-static const char *whole_answer(Arena *arena, const char *query, const GPtrArray *columns)
-{
-    GPtrArray *exact = arena_list(arena);
-    FOR_EACH (const Column, column, columns)
-        arena_add(arena, exact, "%s", mariadb_exact(arena, column, arena_printf(arena, "c%u", exact->len + 1)));
-    return arena_printf(arena, "WITH batchfix_query (%s) AS ((%s) LIMIT %" PRId64 ") SELECT %s FROM batchfix_query",
-                        codec_numbered(arena, "c#", columns->len), query, INT64_MAX, arena_join(arena, exact, ", "));
-}
-
-bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
-{
-    Db *db = session_db(session);
-    query = codec_inline(arena, query, literal);
-    const GPtrArray *columns = describe_roughly(session, arena, query, error);
-    if (!columns)
-        return false;
-    receiver_start(receiver, columns);
-    if (db_product(db) == DB_MYSQL)
-        return db_stream(db, whole_answer(arena, query, columns), add_rows, receiver, error);
-    return db_stream(db, cursor_loop(arena, query, columns), add_pack, receiver, error);
+    return rows && mariadb_add_rows(rows, receiver, error);
 }

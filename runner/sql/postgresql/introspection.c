@@ -16,13 +16,13 @@ static const char *oid_of(Arena *arena, TableName table)
                         bind_text(arena, table.name), place);
 }
 
-/* A WITH clause for `tree`, whose one row has an array of the table and its partitions and heirs at any depth. */
+/* Starts a query with `tree`, whose one row has an array of the table and its partitions and heirs at any depth. */
 static const char *with_tree(Arena *arena, TableName table)
 {
     return arena_printf(arena,
-                        "WITH RECURSIVE member (id) AS (SELECT %s UNION"
-                        "  SELECT inhrelid FROM member JOIN pg_catalog.pg_inherits ON inhparent = id),"
-                        " tree AS (SELECT array_agg(id) AS ids FROM member)",
+                        WITHOUT_JIT "WITH RECURSIVE member (id) AS (SELECT %s UNION"
+                                    "  SELECT inhrelid FROM member JOIN pg_catalog.pg_inherits ON inhparent = id),"
+                                    " tree AS (SELECT array_agg(id) AS ids FROM member)",
                         oid_of(arena, table));
 }
 

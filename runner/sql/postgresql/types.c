@@ -70,6 +70,7 @@ GPtrArray *postgresql_columns(Session *session, Arena *arena, const char *attrib
     /* Each domain is followed down to its base. format_type() leaves out a schema that is on the search path. */
     g_autoptr(Rows) rows = session_query(
         session, error,
+        WITHOUT_JIT
         "WITH RECURSIVE a (n, name, typid, typmod, collid, required, defaulted, computed, numbered) AS ((%s) UNION ALL"
         "  SELECT n, name, d.typbasetype, d.typtypmod, collid, required OR d.typnotnull,"
         "         defaulted OR d.typdefault IS NOT NULL, computed, numbered"

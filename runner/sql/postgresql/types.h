@@ -4,6 +4,9 @@
 #include "sql/column.h"
 #include "sql/session.h"
 
+/* Goes before a recursive catalog query, whose cost the planner overrates enough to compile it. */
+#define WITHOUT_JIT "SET LOCAL jit = off; "
+
 /* `type` is spelled as by format_type(). */
 Column *postgresql_column(Arena *arena, const char *name, const char *type);
 /* `attributes` is a query that gives, for each column: its position, name, type's oid, modifier and collation's oid,

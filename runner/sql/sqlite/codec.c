@@ -10,6 +10,10 @@
 
 #define SHAPE_VIEW "batchfix_shape"
 
+enum {
+    VALUES_IN_A_STATEMENT = 400
+};
+
 /* The driver streams only a query without parameters, and a view takes none. */
 static const char *literal(Arena *arena, const Value *value)
 {
@@ -227,18 +231,30 @@ static const char *operand(Arena *arena, const Column *column, const Value *valu
     return bind_value(arena, &bound);
 }
 
+/* Inserts `statements` times `together` rows, from `first` on. */
+static bool insert_together(Db *db, Arena *arena, const char *into, const GPtrArray *columns, const Value *first,
+                            size_t statements, size_t together, Error **error)
+{
+    g_autoptr(Rows) arguments = codec_arguments(together * columns->len);
+    for (size_t row = 0; row < statements * together; row++) {
+        FOR_EACH (const Column, column, columns)
+            rows_add_value(arguments, storable(arena, column, *first++));
+    }
+    const char *row = arena_printf(arena, "(%s)", codec_numbered(arena, "?", columns->len));
+    return db_exec_each(db, arena_printf(arena, "%s VALUES %s", into, codec_numbered(arena, row, together)), arguments,
+                        error);
+}
+
+/* The driver has SQLite compile a statement anew each time, so one takes many rows. */
 static bool insert(Session *session, Arena *arena, const char *into, const GPtrArray *columns, const Rows *rows,
                    Error **error)
 {
-    g_autoptr(Rows) arguments = codec_arguments(columns->len);
-    for (size_t row = 0; row < rows_count(rows); row++) {
-        const Value *cell = rows_value(rows, row, 0);
-        FOR_EACH (const Column, column, columns)
-            rows_add_value(arguments, storable(arena, column, *cell++));
-    }
-    return db_exec_each(session_db(session),
-                        arena_printf(arena, "%s VALUES (%s)", into, codec_numbered(arena, "?", columns->len)),
-                        arguments, error);
+    const size_t count = rows_count(rows);
+    const size_t together = CLAMP(VALUES_IN_A_STATEMENT / columns->len, 1, count);
+    const size_t left = count % together;
+    Db *db = session_db(session);
+    return insert_together(db, arena, into, columns, rows_value(rows, 0, 0), count / together, together, error) &&
+           (!left || insert_together(db, arena, into, columns, rows_value(rows, count - left, 0), 1, left, error));
 }
 
 const Codec sqlite_codec = {

@@ -1,0 +1,206 @@
+/* The driver holds each result whole, so a cursor in the server cuts the answer into many results.
+ *
+ * A result is one cell of packed rows. Each row's short cells come first, then its long ones. Since max_allowed_packet
+ * limits packing, the long cells of a large row follow the pack as columns of their own, and end that result. */
+#include "sql/mariadb/reading.h"
+
+#include <inttypes.h>
+
+#include "odbc/stream.h"
+
+enum {
+    LONGEST_SHORT_VALUE = 16383,
+    LONGEST_NUMERAL = 70,
+    CELLS_IN_A_PASS = 72,
+    /* Appending to a variable copies it, so rows gather in two steps. The client keeps a little of each result. */
+    HEAP_BYTES = 1 << 14,
+    PACK_BYTES = 1 << 18,
+    SLOW_READER_SECONDS = 86400,
+};
+
+static bool is_long(const Column *column)
+{
+    const bool sized = column->family == TYPE_TEXT || column->family == TYPE_BYTES || column->family == TYPE_OTHER;
+    return sized && (!column->length || column->length > LONGEST_SHORT_VALUE);
+}
+
+typedef struct {
+    Receiver *receiver;
+    GArray *order; /* the columns' numbers, the short ones first */
+    guint short_count;
+    Value *cells;
+} Unpacking;
+
+static bool unpack_row(const Unpacking *unpacking, const char **at, const char *end, const Value **unpacked,
+                       Error **error)
+{
+    const GPtrArray *columns = unpacking->receiver->columns;
+    const Value *own = NULL;
+    for (guint i = 0; i < columns->len; i++) {
+        Value *cell = &unpacking->cells[g_array_index(unpacking->order, guint, i)];
+        if (i == unpacking->short_count && *at == end)
+            own = g_steal_pointer(unpacked);
+        if (own) {
+            *cell = own->data ? (Value){VALUE_BYTES, own->data, own->length} : *own;
+            own++;
+            continue;
+        }
+        const char *separator = memchr(*at, '\xFF', (size_t)(end - *at));
+        if (!separator)
+            return error_set(error, ERROR_DATA, "the query's answer holds text that is not UTF-8");
+        *cell = **at == '\xFE' ? value_of(VALUE_NULL, NULL) : (Value){VALUE_TEXT, *at, (size_t)(separator - *at)};
+        *at = separator + 1;
+    }
+    for (guint i = 0; i < columns->len; i++)
+        mariadb_add_cell(unpacking->receiver, columns->pdata[i], &unpacking->cells[i],
+                         unpacking->cells[i].kind == VALUE_TEXT);
+    return receiver_end_row(unpacking->receiver, error);
+}
+
+static bool unpack(const Rows *result, void *unpacking, Error **error)
+{
+    const Value *pack = rows_value(result, 0, 0);
+    const Value *unpacked = rows_width(result) > 1 ? pack + 1 : NULL;
+    if (!pack->data)
+        return error_set(error, ERROR_FATAL, "the server's max_allowed_packet is too small for a row of the query");
+    for (const char *at = pack->data, *end = at + pack->length; at < end || unpacked;) {
+        if (!unpack_row(unpacking, &at, end, &unpacked, error))
+            return false;
+    }
+    return true;
+}
+
+static const char *packed_cell(Arena *arena, const Column *column, const char *expression)
+{
+    const char *text = column->family == TYPE_BYTES ? arena_printf(arena, "HEX(%s)", expression)
+                                                    : mariadb_printed(arena, column, expression);
+    return arena_printf(arena, "IFNULL(%s, " PACKED_NULL ")", text);
+}
+
+static const char *packed_cells(Arena *arena, const GPtrArray *cells)
+{
+    return cells->len ? arena_printf(arena, "CONCAT_WS(" PACKED_SEPARATOR ", %s, '')", arena_join(arena, cells, ", "))
+                      : "''";
+}
+
+static const char *variable_type(Arena *arena, const Column *column)
+{
+    switch (column->family) {
+    case TYPE_TEXT:
+    case TYPE_OTHER:
+    case TYPE_UUID:
+        if (is_long(column) || column->family != TYPE_TEXT)
+            return "LONGTEXT CHARACTER SET utf8mb4";
+        return arena_printf(arena, "%s CHARACTER SET utf8mb4", codec_sized(arena, "VARCHAR", column));
+    case TYPE_BYTES:
+        return "LONGBLOB";
+    case TYPE_FLOAT:
+        return "DOUBLE";
+    case TYPE_BIT:
+        return "BIGINT UNSIGNED";
+    case TYPE_INSTANT:
+        return "TIMESTAMP(6)";
+    default:
+        return "VARBINARY(100)";
+    }
+}
+
+/* The pieces of the cursor's loop, which fetches several rows in each pass unless it has long cells. In the first
+ * three, # stands for the row's number within the pass. */
+typedef struct {
+    const char *declarations;
+    const char *fetch;
+    const char *packed_shorts;
+    const char *packed_longs;
+    const char *longs; /* each after a comma */
+    const char *long_bytes;
+    size_t rows;
+} Loop;
+
+static Loop plan_loop(Arena *arena, const GPtrArray *columns)
+{
+    Loop loop = {.longs = "", .long_bytes = "0"};
+    GPtrArray *declarations = arena_list(arena);
+    GPtrArray *variables = arena_list(arena);
+    GPtrArray *shorts = arena_list(arena);
+    GPtrArray *longs = arena_list(arena);
+    int64_t row_bytes = 1;
+    FOR_EACH (const Column, column, columns) {
+        const char *variable = arena_printf(arena, "bf_%u_%s", variables->len, is_long(column) ? "long" : "#");
+        arena_add(arena, variables, "%s", variable);
+        arena_add(arena, declarations, "DECLARE %s %s;", variable, variable_type(arena, column));
+        arena_add(arena, is_long(column) ? longs : shorts, "%s", packed_cell(arena, column, variable));
+        if (is_long(column)) {
+            loop.longs = arena_printf(arena, "%s, %s", loop.longs, variable);
+            loop.long_bytes = arena_printf(arena, "%s + IFNULL(LENGTH(%s), 0)", loop.long_bytes, variable);
+        }
+        row_bytes += is_long(column) ? PACK_BYTES : MAX(4 * column->length, LONGEST_NUMERAL);
+    }
+    loop.declarations = arena_join(arena, declarations, " ");
+    loop.fetch = arena_printf(arena, "FETCH bf_rows INTO %s;", arena_join(arena, variables, ", "));
+    loop.packed_shorts = packed_cells(arena, shorts);
+    loop.packed_longs = packed_cells(arena, longs);
+    loop.rows = (size_t)MAX(MIN(PACK_BYTES / row_bytes, CELLS_IN_A_PASS / columns->len), 1);
+    return loop;
+}
+
+/* The query stays as it is: inside another query, the server would lose its order once the rows spill to disk. */
+static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray *columns)
+{
+    const Loop loop = plan_loop(arena, columns);
+    const char *rows = codec_numbered(arena, loop.packed_shorts, loop.rows);
+    const char *if_fetched = arena_printf(arena, "IF(# + bf_missed <= %zu, %s, '')", loop.rows, loop.packed_shorts);
+    return arena_printf(
+        arena,
+        "SET STATEMENT net_write_timeout = %d FOR BEGIN NOT ATOMIC"
+        "  DECLARE bf_missed INT DEFAULT 0; DECLARE bf_pack, bf_heap LONGBLOB DEFAULT ''; %s"
+        "  DECLARE bf_rows CURSOR FOR %s; OPEN bf_rows;"
+        "  BEGIN DECLARE CONTINUE HANDLER FOR NOT FOUND SET bf_missed = bf_missed + 1;"
+        "    reading: LOOP %s"
+        "      IF bf_missed THEN LEAVE reading;"
+        "      ELSEIF %s > %d THEN SELECT CONCAT(bf_pack, bf_heap, %s) AS p%s; SET bf_pack = '', bf_heap = '';"
+        "      ELSE SET bf_heap = CONCAT(bf_heap, %s, %s); END IF;"
+        "      IF LENGTH(bf_heap) > %d THEN SET bf_pack = CONCAT(bf_pack, bf_heap), bf_heap = '';"
+        "        IF LENGTH(bf_pack) > %d THEN SELECT bf_pack; SET bf_pack = ''; END IF;"
+        "      END IF;"
+        "    END LOOP;"
+        "  END; SELECT CONCAT(bf_pack, bf_heap, %s) AS p; END",
+        SLOW_READER_SECONDS, codec_repeated(arena, loop.declarations, loop.rows, " "), query,
+        codec_repeated(arena, loop.fetch, loop.rows, " "), loop.long_bytes, PACK_BYTES, *loop.longs ? rows : "''",
+        loop.longs, rows, loop.packed_longs, HEAP_BYTES, PACK_BYTES, codec_numbered(arena, if_fetched, loop.rows));
+}
+
+static bool stream_by_cursor(Db *db, Arena *arena, const char *query, Receiver *receiver, Error **error)
+{
+    const GPtrArray *columns = receiver->columns;
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
+    Unpacking unpacking = {receiver, order, 0, arena_alloc(arena, columns->len * sizeof(Value))};
+    for (guint i = 0; i < columns->len; i++) {
+        const guint place = is_long(columns->pdata[i]) ? order->len : unpacking.short_count++;
+        g_array_insert_val(order, place, i);
+    }
+    return db_stream(db, cursor_loop(arena, query, columns), unpack, &unpacking, error);
+}
+
+/* MySQL has compound statements only in stored programs. Without a LIMIT, it drops the ORDER BY of an inner query. */
+static bool stream_whole(Db *db, Arena *arena, const char *query, Receiver *receiver, Error **error)
+{
+    const char *with =
+        mariadb_with(arena, arena_printf(arena, "(%s) LIMIT %" PRId64, query, INT64_MAX), receiver->columns);
+    GPtrArray *exact = arena_list(arena);
+    FOR_EACH (const Column, column, receiver->columns)
+        arena_add(arena, exact, "%s", mariadb_exact(arena, column, arena_printf(arena, "c%u", exact->len + 1)));
+    return db_stream(db, arena_printf(arena, "%s SELECT %s FROM batchfix_query", with, arena_join(arena, exact, ", ")),
+                     mariadb_add_rows, receiver, error);
+}
+
+bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
+{
+    Db *db = session_db(session);
+    query = mariadb_inline(arena, query);
+    const GPtrArray *columns = mariadb_describe_roughly(session, arena, query, error);
+    if (!columns)
+        return false;
+    receiver_start(receiver, columns);
+    return (db_product(db) == DB_MYSQL ? stream_whole : stream_by_cursor)(db, arena, query, receiver, error);
+}
