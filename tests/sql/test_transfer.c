@@ -225,6 +225,7 @@ static void round_trip(Fixture *f, const Sample *samples)
     const GPtrArray *columns = find_table(f, reader, "t")->columns;
     const Rows *rows = stream(f, reader, "SELECT * FROM t ORDER BY id");
     assert_string_equal(shown(f, rows), forms);
+    assert_string_equal(shown(f, stream(f, reader, "SELECT * FROM t ORDER BY id + 0")), forms);
     assert_string_equal(shown(f, select_all(f, reader, columns, "FROM t ORDER BY id")), forms);
 
     fit_and_insert(f, writer, "copy", columns, rows);
@@ -297,6 +298,8 @@ static void instants_survive_the_repeated_hour(Fixture *f)
                "SELECT UNIX_TIMESTAMP(at) FROM t ORDER BY id");
     const Rows *rows = stream(f, session, "SELECT * FROM t ORDER BY id");
     assert_string_equal(shown(f, rows), forms);
+    assert_string_equal(shown(f, stream(f, session, "SELECT * FROM t ORDER BY id + 0")), forms);
+    assert_string_equal(shown(f, stream(f, session, "SELECT * FROM t ORDER BY id LIMIT 9")), forms);
     assert_string_equal(shown(f, select_all(f, session, columns, "FROM t ORDER BY id")), forms);
 
     g_autoptr(Error) error = NULL;
@@ -375,6 +378,18 @@ static void streams_every_count_of_rows(Fixture *f)
     }
 }
 
+static void assert_same_cells(const Rows *read, const Rows *rows)
+{
+    assert_int_equal(rows_count(read), rows_count(rows));
+    for (size_t cell = 0; cell < rows_width(rows) * rows_count(rows); cell++) {
+        const Value *given = rows_value(rows, 0, 0) + cell;
+        const Value *got = rows_value(read, 0, 0) + cell;
+        assert_int_equal(got->kind, given->kind);
+        assert_int_equal(got->length, given->length);
+        assert_true(!given->data || memcmp(got->data, given->data, given->length) == 0);
+    }
+}
+
 static void carries_rows_of_mixed_sizes(Fixture *f)
 {
     sql(f, "CREATE TABLE t (a %s, id BIGINT, b %s)", per_engine(f, "TEXT", "text", "LONGTEXT CHARACTER SET utf8mb4"),
@@ -394,15 +409,9 @@ static void carries_rows_of_mixed_sizes(Fixture *f)
     }
     fit_and_insert(f, session, "t", columns, rows);
     assert_sql(f, "201|258", "SELECT COUNT(a), COUNT(b) FROM t");
-    const Rows *read = stream(f, session, "SELECT * FROM t ORDER BY id");
-    assert_int_equal(rows_count(read), rows_count(rows));
-    for (size_t cell = 0; cell < 3 * rows_count(rows); cell++) {
-        const Value *given = rows_value(rows, 0, 0) + cell;
-        const Value *got = rows_value(read, 0, 0) + cell;
-        assert_int_equal(got->kind, given->kind);
-        assert_int_equal(got->length, given->length);
-        assert_true(!given->data || memcmp(got->data, given->data, given->length) == 0);
-    }
+    assert_same_cells(stream(f, session, "SELECT * FROM t ORDER BY id"), rows);
+    assert_same_cells(stream(f, session, "SELECT * FROM t ORDER BY id ASC LIMIT 999"), rows);
+    assert_same_cells(stream(f, session, "SELECT * FROM t ORDER BY -id DESC"), rows);
 }
 
 static void carries_large_values(Fixture *f)

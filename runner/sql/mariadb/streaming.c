@@ -7,11 +7,12 @@
 #include <inttypes.h>
 
 #include "odbc/stream.h"
+#include "sql/dialect.h"
 
 enum {
     LONGEST_SHORT_VALUE = 16383,
     LONGEST_NUMERAL = 70,
-    CELLS_IN_A_PASS = 72,
+    VARIABLES_IN_A_PASS = 40,
     /* Appending to a variable copies it, so rows gather in two steps. The client keeps a little of each result. */
     HEAP_BYTES = 1 << 14,
     PACK_BYTES = 1 << 18,
@@ -70,11 +71,9 @@ static bool unpack(const Rows *result, void *unpacking, Error **error)
     return true;
 }
 
-static const char *packed_cell(Arena *arena, const Column *column, const char *expression)
+static const char *packed_cell(Arena *arena, const Column *column, const char *text)
 {
-    const char *text = column->family == TYPE_BYTES ? arena_printf(arena, "HEX(%s)", expression)
-                                                    : mariadb_printed(arena, column, expression);
-    return arena_printf(arena, "IFNULL(%s, " PACKED_NULL ")", text);
+    return arena_printf(arena, "IFNULL(%s(%s), " PACKED_NULL ")", column->family == TYPE_BYTES ? "HEX" : "", text);
 }
 
 static const char *packed_cells(Arena *arena, const GPtrArray *cells)
@@ -105,49 +104,113 @@ static const char *variable_type(Arena *arena, const Column *column)
     }
 }
 
-/* The pieces of the cursor's loop, which fetches several rows in each pass unless it has long cells. In the first
- * three, # stands for the row's number within the pass. */
+/* From 1; 0 unless `name` is the position or the name of exactly one column. */
+static guint column_number(const GPtrArray *columns, const char *name)
+{
+    guint64 position = 0;
+    if (g_ascii_isdigit(*name))
+        return g_ascii_string_to_unsigned(name, 10, 1, columns->len, &position, NULL) ? (guint)position : 0;
+    guint matches = 0;
+    for (guint i = 0; i < columns->len; i++) {
+        if (g_ascii_strcasecmp(((const Column *)columns->pdata[i])->name, name) == 0) {
+            position = i + 1;
+            matches++;
+        }
+    }
+    return matches == 1 ? (guint)position : 0;
+}
+
+/* What follows the query once it stands inside another, to give its order again; NULL if that cannot be done. An inner
+ * query's own order is lost when its rows spill to disk. */
+static const char *outer_order(Session *session, Arena *arena, const char *query, const GPtrArray *columns)
+{
+    const Syntax *syntax = &session_dialect(session)->syntax;
+    if (!scanner_mentions(syntax, query, "ORDER"))
+        return scanner_mentions(syntax, query, "GROUP") ? NULL : "";
+    g_autoptr(GRegex) tail =
+        g_regex_new("\\sORDER\\s+BY\\s+([\\w\\s,]+?)(\\sLIMIT\\s+\\d+)?\\s*$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(tail, query, 0, &match))
+        return NULL;
+    g_autofree char *list = g_match_info_fetch(match, 1);
+    g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    GPtrArray *keys = arena_list(arena);
+    for (char **item = items; *item; item++) {
+        char *name = g_strstrip(g_strdelimit(*item, "\t\r\n", ' '));
+        const size_t length = strcspn(name, " ");
+        const char *direction = name + length + strspn(name + length, " ");
+        name[length] = '\0';
+        const guint number = column_number(columns, name);
+        if (!number ||
+            (*direction && g_ascii_strcasecmp(direction, "ASC") != 0 && g_ascii_strcasecmp(direction, "DESC") != 0))
+            return NULL;
+        arena_add(arena, keys, "c%u %s", number, direction);
+    }
+    return arena_printf(arena, "ORDER BY %s", arena_join(arena, keys, ", "));
+}
+
+/* The pieces of the cursor's loop, which fetches several rows in each pass unless it has long cells. */
 typedef struct {
-    const char *declarations;
-    const char *fetch;
+    const char *query;
+    /* In these, # stands for the row's number within the pass. */
+    GPtrArray *declarations;
+    GPtrArray *variables;
     const char *packed_shorts;
+
     const char *packed_longs;
     const char *longs; /* each after a comma */
     const char *long_bytes;
     size_t rows;
 } Loop;
 
-static Loop plan_loop(Arena *arena, const GPtrArray *columns)
+static const char *declare(Arena *arena, Loop *loop, const char *suffix, const char *type)
 {
-    Loop loop = {.longs = "", .long_bytes = "0"};
-    GPtrArray *declarations = arena_list(arena);
-    GPtrArray *variables = arena_list(arena);
+    char *variable = arena_printf(arena, "bf_%u_%s", loop->variables->len, suffix);
+    g_ptr_array_add(loop->variables, variable);
+    arena_add(arena, loop->declarations, "DECLARE %s %s;", variable, type);
+    return variable;
+}
+
+/* A query around the user's packs the short cells three times as fast as the loop does. */
+static Loop plan_loop(Session *session, Arena *arena, const char *query, const GPtrArray *columns)
+{
+    const char *order = outer_order(session, arena, query, columns);
+    Loop loop = {query, arena_list(arena), arena_list(arena), .longs = "", .long_bytes = "0"};
     GPtrArray *shorts = arena_list(arena);
     GPtrArray *longs = arena_list(arena);
+    GPtrArray *selected = arena_list(arena);
     int64_t row_bytes = 1;
-    FOR_EACH (const Column, column, columns) {
-        const char *variable = arena_printf(arena, "bf_%u_%s", variables->len, is_long(column) ? "long" : "#");
-        arena_add(arena, variables, "%s", variable);
-        arena_add(arena, declarations, "DECLARE %s %s;", variable, variable_type(arena, column));
-        arena_add(arena, is_long(column) ? longs : shorts, "%s", packed_cell(arena, column, variable));
-        if (is_long(column)) {
-            loop.longs = arena_printf(arena, "%s, %s", loop.longs, variable);
-            loop.long_bytes = arena_printf(arena, "%s + IFNULL(LENGTH(%s), 0)", loop.long_bytes, variable);
-        }
+    for (guint i = 0; i < columns->len; i++) {
+        const Column *column = columns->pdata[i];
+        const char *exact = mariadb_exact(arena, column, arena_printf(arena, "c%u", i + 1));
         row_bytes += is_long(column) ? PACK_BYTES : MAX(4 * column->length, LONGEST_NUMERAL);
+        if (!is_long(column)) {
+            const char *text =
+                order ? exact
+                      : mariadb_printed(arena, column, declare(arena, &loop, "#", variable_type(arena, column)));
+            arena_add(arena, shorts, "%s", packed_cell(arena, column, text));
+            continue;
+        }
+        const char *variable = declare(arena, &loop, "long", variable_type(arena, column));
+        arena_add(arena, selected, "%s, ", exact);
+        arena_add(arena, longs, "%s", packed_cell(arena, column, variable));
+        loop.longs = arena_printf(arena, "%s, %s", loop.longs, variable);
+        loop.long_bytes = arena_printf(arena, "%s + IFNULL(LENGTH(%s), 0)", loop.long_bytes, variable);
     }
-    loop.declarations = arena_join(arena, declarations, " ");
-    loop.fetch = arena_printf(arena, "FETCH bf_rows INTO %s;", arena_join(arena, variables, ", "));
-    loop.packed_shorts = packed_cells(arena, shorts);
     loop.packed_longs = packed_cells(arena, longs);
-    loop.rows = (size_t)MAX(MIN(PACK_BYTES / row_bytes, CELLS_IN_A_PASS / columns->len), 1);
+    loop.packed_shorts = packed_cells(arena, shorts);
+    if (order) {
+        loop.query = arena_printf(arena, "%s SELECT %s%s FROM batchfix_query %s", mariadb_with(arena, query, columns),
+                                  arena_join(arena, selected, ""), loop.packed_shorts, order);
+        loop.packed_shorts = declare(arena, &loop, "#", "LONGBLOB");
+    }
+    loop.rows = (size_t)MAX(MIN(PACK_BYTES / row_bytes, VARIABLES_IN_A_PASS / loop.variables->len), 1);
     return loop;
 }
 
-/* The query stays as it is: inside another query, the server would lose its order once the rows spill to disk. */
-static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray *columns)
+static const char *cursor_loop(Arena *arena, Loop loop)
 {
-    const Loop loop = plan_loop(arena, columns);
+    const char *fetch = arena_printf(arena, "FETCH bf_rows INTO %s;", arena_join(arena, loop.variables, ", "));
     const char *rows = codec_numbered(arena, loop.packed_shorts, loop.rows);
     const char *if_fetched = arena_printf(arena, "IF(# + bf_missed <= %zu, %s, '')", loop.rows, loop.packed_shorts);
     return arena_printf(
@@ -165,12 +228,13 @@ static const char *cursor_loop(Arena *arena, const char *query, const GPtrArray 
         "      END IF;"
         "    END LOOP;"
         "  END; SELECT CONCAT(bf_pack, bf_heap, %s) AS p; END",
-        SLOW_READER_SECONDS, codec_repeated(arena, loop.declarations, loop.rows, " "), query,
-        codec_repeated(arena, loop.fetch, loop.rows, " "), loop.long_bytes, PACK_BYTES, *loop.longs ? rows : "''",
-        loop.longs, rows, loop.packed_longs, HEAP_BYTES, PACK_BYTES, codec_numbered(arena, if_fetched, loop.rows));
+        SLOW_READER_SECONDS, codec_repeated(arena, arena_join(arena, loop.declarations, " "), loop.rows, " "),
+        loop.query, codec_repeated(arena, fetch, loop.rows, " "), loop.long_bytes, PACK_BYTES,
+        *loop.longs ? rows : "''", loop.longs, rows, loop.packed_longs, HEAP_BYTES, PACK_BYTES,
+        codec_numbered(arena, if_fetched, loop.rows));
 }
 
-static bool stream_by_cursor(Db *db, Arena *arena, const char *query, Receiver *receiver, Error **error)
+static bool stream_by_cursor(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
 {
     const GPtrArray *columns = receiver->columns;
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
@@ -179,28 +243,30 @@ static bool stream_by_cursor(Db *db, Arena *arena, const char *query, Receiver *
         const guint place = is_long(columns->pdata[i]) ? order->len : unpacking.short_count++;
         g_array_insert_val(order, place, i);
     }
-    return db_stream(db, cursor_loop(arena, query, columns), unpack, &unpacking, error);
+    return db_stream(session_db(session), cursor_loop(arena, plan_loop(session, arena, query, columns)), unpack,
+                     &unpacking, error);
 }
 
 /* MySQL has compound statements only in stored programs. Without a LIMIT, it drops the ORDER BY of an inner query. */
-static bool stream_whole(Db *db, Arena *arena, const char *query, Receiver *receiver, Error **error)
+static bool stream_whole(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
 {
     const char *with =
         mariadb_with(arena, arena_printf(arena, "(%s) LIMIT %" PRId64, query, INT64_MAX), receiver->columns);
     GPtrArray *exact = arena_list(arena);
     FOR_EACH (const Column, column, receiver->columns)
         arena_add(arena, exact, "%s", mariadb_exact(arena, column, arena_printf(arena, "c%u", exact->len + 1)));
-    return db_stream(db, arena_printf(arena, "%s SELECT %s FROM batchfix_query", with, arena_join(arena, exact, ", ")),
+    return db_stream(session_db(session),
+                     arena_printf(arena, "%s SELECT %s FROM batchfix_query", with, arena_join(arena, exact, ", ")),
                      mariadb_add_rows, receiver, error);
 }
 
 bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
 {
-    Db *db = session_db(session);
     query = mariadb_inline(arena, query);
     const GPtrArray *columns = mariadb_describe_roughly(session, arena, query, error);
     if (!columns)
         return false;
     receiver_start(receiver, columns);
-    return (db_product(db) == DB_MYSQL ? stream_whole : stream_by_cursor)(db, arena, query, receiver, error);
+    return (db_product(session_db(session)) == DB_MYSQL ? stream_whole : stream_by_cursor)(session, arena, query,
+                                                                                           receiver, error);
 }
