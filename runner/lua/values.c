@@ -132,7 +132,7 @@ static const char *describe_table(lua_State *lua, int index, Arena *arena, int d
 static const char *describe(lua_State *lua, int index, Arena *arena, int depth)
 {
     g_autoptr(Arena) own = NULL;
-    Value value;
+    Value value = {0};
     if (lua_istable(lua, index))
         return describe_table(lua, index, arena, depth);
     if (lua_isboolean(lua, index))

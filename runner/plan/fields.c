@@ -184,7 +184,9 @@ int64_t field_integer(Reader *reader, const Node *node, int64_t least, int64_t m
 
 double field_number(Reader *reader, const Node *node)
 {
-    const double number = node ? number_of(node) : 0;
+    if (!node)
+        return 0;
+    const double number = number_of(node);
     if (isfinite(number) && number >= 0)
         return number;
     field_expect(reader, node, "a number that is not negative");

@@ -131,15 +131,15 @@ const char *plan_text_locate(const PlanText *text, const char *path)
 /* What a plan reads ends up in the database, so it may not read just any file, such as one with passwords. */
 static bool check_is_sql(const char *path, Error **error)
 {
-    char *real = realpath(path, NULL);
-    const char *extension = strrchr(real ? real : path, '.');
-    const bool is_sql = extension && g_ascii_strcasecmp(extension, ".sql") == 0;
-    free(real);
-    return is_sql || error_set(error, ERROR_REFUSED, "sql_file reads only files named *.sql, and not %s", path);
+    const char *extension = strrchr(path, '.');
+    return (extension && g_ascii_strcasecmp(extension, ".sql") == 0) ||
+           error_set(error, ERROR_REFUSED, "sql_file reads only files named *.sql, and not %s", path);
 }
 
 const char *plan_text_file(PlanText *text, const char *path, FileKind kind, Error **error)
 {
+    if (kind == FILE_SQL && !check_is_sql(path, error))
+        return NULL;
     const PlanPair *known = plan_pairs_find(text->files, path);
     if (known)
         return known->text;
@@ -149,7 +149,8 @@ const char *plan_text_file(PlanText *text, const char *path, FileKind kind, Erro
         return NULL;
     }
     const char *located = plan_text_locate(text, path);
-    if ((kind == FILE_SQL && !check_is_sql(located, error)) || !add_file(text, path, located, error))
+    const char *real = arena_keep(text->arena, realpath(located, NULL), free);
+    if ((kind == FILE_SQL && real && !check_is_sql(real, error)) || !add_file(text, path, located, error))
         return NULL;
     return plan_pairs_find(text->files, path)->text;
 }

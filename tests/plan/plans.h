@@ -1,11 +1,19 @@
 /* Plans in a test's folder. */
 #pragma once
 
+#include <glib/gstdio.h>
+
 #include "plan/plan.h"
 #include "support/fixture.h"
 
 #define SETTINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define UPDATE "table = 't', where = 'a = 1', update = { a = '2' }, "
+
+static inline const char *save(Fixture *f, const char *name, const char *text)
+{
+    g_remove(fixture_path(f, name));
+    return write_file(f, name, "%s", text);
+}
 
 static inline Plan *kept_plan(Fixture *f, Plan *plan, Error **error)
 {
@@ -16,7 +24,7 @@ static inline Plan *kept_plan(Fixture *f, Plan *plan, Error **error)
 static inline Plan *plan_of_file(Fixture *f, const char *source, const char *const *settings)
 {
     g_autoptr(Error) error = NULL;
-    return kept_plan(f, plan_read(write_file(f, "plans/fix.lua", "%s", source), settings, &error), &error);
+    return kept_plan(f, plan_read(save(f, "plans/fix.lua", source), settings, &error), &error);
 }
 
 static inline Plan *plan_of(Fixture *f, const char *fields)
@@ -36,7 +44,7 @@ static inline Plan *restored(Fixture *f, const Plan *plan, const char *const *se
 static inline const char *refusal_of_file(Fixture *f, const char *source, const char *const *settings)
 {
     g_autoptr(Error) error = NULL;
-    g_autoptr(Plan) plan = plan_read(write_file(f, "plans/fix.lua", "%s", source), settings, &error);
+    g_autoptr(Plan) plan = plan_read(save(f, "plans/fix.lua", source), settings, &error);
     if (plan)
         fail_test("this was accepted: %s", source);
     assert_int_equal(error->class, ERROR_REFUSED);

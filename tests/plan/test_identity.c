@@ -26,8 +26,8 @@ static const char *compared(Fixture *f, const Plan *stored, const Plan *given, P
 
 static void restores_without_its_files(Fixture *f)
 {
-    const char *sql = write_file(f, "scripts/w.sql", "name = 'Zoë'");
-    const char *check = write_file(f, "plans/check.lua", "-- ü");
+    const char *sql = save(f, "scripts/w.sql", "name = 'Zoë'");
+    const char *check = save(f, "plans/check.lua", "-- ü");
     const Plan *plan = plan_of_file(f,
                                     "return { table = 't', where = sql_file('../scripts/w.sql'), delete = true,"
                                     "  from = { file = 'a.csv' }, pre = 'check.lua', params = { a = 1, b = 2 } }",
@@ -50,11 +50,11 @@ static void restores_without_its_files(Fixture *f)
 static void ignores_how_a_file_was_saved(Fixture *f)
 {
     const char *fields = "table = 't', delete = true, where = sql_file 'w.sql', pre = function() end";
-    write_file(f, "plans/w.sql", "a = 1\nAND b = 2\n");
+    save(f, "plans/w.sql", "a = 1\nAND b = 2\n");
     const Plan *clean = plan_of_file(f, arena_printf(f->arena, "return {\n%s, guard = [[x\ny]] }\n", fields), NULL);
-    write_file(f, "plans/w.sql",
-               "\xEF\xBB\xBF"
-               "a = 1\r\nAND b = 2\r\n");
+    save(f, "plans/w.sql",
+         "\xEF\xBB\xBF"
+         "a = 1\r\nAND b = 2\r\n");
     const Plan *saved =
         plan_of_file(f, arena_printf(f->arena, "\xEF\xBB\xBFreturn {\r\n%s, guard = [[x\r\ny]] }\r\n", fields), NULL);
     compared(f, clean, saved, CHANGE_NONE);
@@ -84,12 +84,12 @@ static void tells_corrections_from_other_rows(Fixture *f)
 
 static void covers_validations(Fixture *f)
 {
-    write_file(f, "plans/check.lua", "local a = 1\nlocal b = 2\n");
+    save(f, "plans/check.lua", "local a = 1\nlocal b = 2\n");
     const Plan *plan = plan_of(f, UPDATE "post = 'check.lua'");
     assert_string_not_equal(digest(f, plan), digest(f, plan_of(f, UPDATE "pre = 'check.lua'")));
-    write_file(f, "plans/moved.lua", "local a = 1\nlocal b = 2\n");
+    save(f, "plans/moved.lua", "local a = 1\nlocal b = 2\n");
     assert_string_equal(digest(f, plan), digest(f, plan_of(f, UPDATE "post = 'moved.lua'")));
-    write_file(f, "plans/check.lua", "local a = 1\nlocal b = 3\n");
+    save(f, "plans/check.lua", "local a = 1\nlocal b = 3\n");
     const Plan *edited = plan_of(f, UPDATE "post = 'check.lua'");
     assert_string_not_equal(digest(f, plan), digest(f, edited));
     assert_string_equal(compared(f, plan, edited, CHANGE_ACCEPTABLE), "check.lua: line 2: local b = 2 -> local b = 3");

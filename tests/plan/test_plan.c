@@ -173,10 +173,10 @@ static void refuses_what_is_no_plan(Fixture *f)
     assert_contains(refusal_of_file(f, "local t = {} for _ = 1, 50 do t = { t, t } end return t", NULL), "too large");
     assert_contains(refusal_of_file(f, arena_printf(f->arena, "%5000000s", ""), NULL), "4 MB");
     assert_contains(refusal_of_file(f, "while true do end", NULL), "loop without end");
-    write_file(f, "plans/bad.lua", "it('x', function()");
+    save(f, "plans/bad.lua", "it('x', function()");
     assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", NULL),
                     "post: bad.lua:1: 'end' expected");
-    write_file(f, "plans/bad.lua", "it('x', function() assert.no_rows(sql_file 'gone.sql') end)");
+    save(f, "plans/bad.lua", "it('x', function() assert.no_rows(sql_file 'gone.sql') end)");
     assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", NULL), "gone.sql");
 }
 

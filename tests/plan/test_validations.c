@@ -41,7 +41,7 @@ static const char *validate(Fixture *f, const Plan *plan, Phase phase, const Val
 
 static const Plan *plan_with(Fixture *f, const char *validation)
 {
-    write_file(f, "plans/v.lua", "%s", validation);
+    save(f, "plans/v.lua", validation);
     return plan_of(f, UPDATE "params = { fee = '5.00' }, pre = 'v.lua', post = 'v.lua'");
 }
 
@@ -72,7 +72,7 @@ static void fails_what_checks_nothing(Fixture *f)
 static void runs_inline_functions(Fixture *f)
 {
     const ValidationHost host = new_host(f);
-    write_file(f, "plans/one.sql", "SELECT 1");
+    save(f, "plans/one.sql", "SELECT 1");
     const Plan *plan = plan_of(f, UPDATE "params = { n = 1 }, post = function() return true end, pre = {"
                                          "function() assert.equal(params.n, db.value(sql_file 'one.sql')) end,"
                                          "function() it('named', function() assert.equal('pre', run.phase) end) end,"
@@ -146,10 +146,15 @@ static void stops_when_the_host_cannot_go_on(Fixture *f)
     const Plan *plan = plan_with(f, "it('t', function() pcall(db.link('down').value, 'SELECT 1') assert(true) end)");
     assert_null(script_validate(plan, PHASE_PRE, &host, f->arena, &error));
     assert_true(error_is(error, ERROR_CONNECTION));
+}
 
-    assert_string_equal(run_file(f, "describe('a', function() it('b', function() while true do end end) end)"
-                                    "it('c', function() assert(true) end)"),
-                        "a b: v.lua:1: the Lua code ran too long (the limit is 5 s); is there a loop without end?");
+static void reports_an_abort_once(Fixture *f)
+{
+    const char *verdict =
+        run_file(f, "describe('a', function() it('b', function() pcall(sql_file, 'x' .. '.sql') end) end)"
+                    "it('c', function() assert(true) end)");
+    assert_contains(verdict, "a b: v.lua:1: x.sql was not stored");
+    assert_lacks(verdict, "\n");
 }
 
 static void remembers_exactly(Fixture *f)
@@ -206,6 +211,7 @@ int main(void)
         ON_SQLITE(asserts_by_value),
         ON_EVERY_ENGINE(queries_the_database),
         ON_SQLITE(stops_when_the_host_cannot_go_on),
+        ON_SQLITE(reports_an_abort_once),
         ON_SQLITE(remembers_exactly),
         ON_EVERY_ENGINE(has_a_library_of_checks),
     };
