@@ -366,6 +366,17 @@ static void streams_long_answers_in_order(Fixture *f)
         assert_int_equal(rows_int(all.rows, row, 0), COUNT - row);
 }
 
+static void a_late_error_fails_the_stream(Fixture *f)
+{
+    make_counters(f, "t", 5000);
+    Session *session = open_session(f, SESSION_READER);
+    Collected collected = {arena_keep(f->arena, rows_new(), (GDestroyNotify)rows_free), 0, 0};
+    g_autoptr(Error) error = NULL;
+    assert_false(transfer_stream(session, "SELECT abs(-9223372036854770808 - id) FROM t", collect, &collected, &error));
+    assert_non_null(error);
+    assert_string_equal(shown(f, stream(f, session, "SELECT MAX(id) FROM t")), "I 5000");
+}
+
 static void streams_every_count_of_rows(Fixture *f)
 {
     make_counters(f, "t", 100);
@@ -525,6 +536,7 @@ int main(void)
         ON_MARIADB(instants_survive_the_repeated_hour),
         ON_EVERY_ENGINE(streams_everyday_queries),
         ON_EVERY_ENGINE(streams_long_answers_in_order),
+        ON_EVERY_ENGINE(a_late_error_fails_the_stream),
         ON_EVERY_ENGINE(streams_every_count_of_rows),
         ON_EVERY_ENGINE(carries_rows_of_mixed_sizes),
         ON_EVERY_ENGINE(carries_large_values),

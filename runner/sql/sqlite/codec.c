@@ -216,7 +216,7 @@ static Value storable(Arena *arena, const Column *column, Value value)
 {
     if (value.data && column->family == TYPE_TEXT && value.kind != VALUE_BYTES)
         value.kind = VALUE_TEXT;
-    if (value.kind != VALUE_DECIMAL)
+    if (!value.data || value.kind != VALUE_DECIMAL)
         return value;
     const size_t whole = strcspn(value.data, ".");
     if (is_spelled_integer(value.data, whole) && whole + strspn(value.data + whole, ".0") == value.length)
