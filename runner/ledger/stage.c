@@ -174,10 +174,18 @@ static bool create_table(Session *session, const char *table, const char *column
                : session_exec(session, error, "CREATE TABLE %s (%s, PRIMARY KEY (%s))%s", table, columns, key, options);
 }
 
+const char *stage_declare(Arena *arena, const GPtrArray *columns)
+{
+    GPtrArray *definitions = arena_list(arena);
+    FOR_EACH (const Column, column, columns)
+        arena_add(arena, definitions, "%s %s", column->name, column->declaration);
+    return arena_join(arena, definitions, ", ");
+}
+
 bool stage_create_sibling(Session *session, const char *table, const char *columns, const char *key, bool loaded,
                           Error **error)
 {
-    return create_table(session, table, columns, key, loaded, session_dialect(session)->table_options, error);
+    return session_exec(session, error, "DROP TABLE IF EXISTS %s", table) && create_table(session, table, columns, key, loaded, session_dialect(session)->table_options, error);
 }
 
 bool stage_index(Session *session, const char *table, const char *key, Error **error)

@@ -68,7 +68,9 @@ bool stage_create(const Stage *stage, Session *session, const GPtrArray *extras,
                   Error **error);
 /* Makes a filled staging table ready for batches. */
 bool stage_complete(const Stage *stage, Session *session, const GPtrArray *extras, Error **error);
-/* Creates another table of the run. It has its primary key at once unless it is `loaded` and then given to stage_index.
+/* The definitions of some Columns whose names need no quotes. */
+const char *stage_declare(Arena *arena, const GPtrArray *columns);
+/* Creates another table of the run, replacing any that a failed attempt left. It has its primary key at once unless it is `loaded` and then given to stage_index.
  */
 bool stage_create_sibling(Session *session, const char *table, const char *columns, const char *key, bool loaded,
                           Error **error);

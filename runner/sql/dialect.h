@@ -113,7 +113,7 @@ struct Dialect {
     /* If set, gives what follows a table in FROM to make it use an index. */
     const char *(*use_index)(Arena *arena, const char *quoted_index);
     const char *(*update_join)(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);
-    /* `columns`, qualified by the alias, identify the table's rows. */
+    /* `columns`, qualified by the alias, identify the table's rows; NULL if none do. */
     const char *(*delete_join)(Session *session, Arena *arena, const Join *join, const char *columns);
 
     /* Fills an empty staging table. */

@@ -46,6 +46,8 @@ static const char *lock(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNU
 
 static const char *delete_join(Session *session, Arena *arena, const Join *join, const char *columns)
 {
+    /* Only a table with a primary key can lack a rowid. */
+    columns = columns ? columns : arena_printf(arena, "%s._rowid_", join->alias);
     return arena_printf(arena, "DELETE FROM %s AS %s WHERE (%s) IN (SELECT %s FROM %s WHERE %s)", join->table,
                         join->alias, columns, columns, dialect_joined(session, arena, join), join->filter);
 }

@@ -1,0 +1,163 @@
+#include "source/data.h"
+
+#include "base/text.h"
+#include "sql/dialect.h"
+#include "sql/transfer.h"
+
+static bool refuse_missing(Arena *arena, const GPtrArray *offered, const char *what, const char *name, Error **error)
+{
+    GPtrArray *names = arena_list(arena);
+    FOR_EACH (const Column, column, offered)
+        g_ptr_array_add(names, (void *)column->name);
+    error_set(error, ERROR_REFUSED, "the source has no column \"%s\" for %s", name, what);
+    error_hint(error, "Its columns are: %s.", arena_join(arena, names, ", "));
+    return text_suggest(error, name, names);
+}
+
+static bool check_offered(const Source *source, const GPtrArray *offered, Error **error)
+{
+    for (guint i = 0; i < offered->len; i++) {
+        const char *name = ((const Column *)offered->pdata[i])->name;
+        for (guint j = 0; j < i; j++) {
+            if (g_ascii_strcasecmp(name, ((const Column *)offered->pdata[j])->name) == 0) {
+                error_set(error, ERROR_REFUSED, "the source has two columns named \"%s\"", name);
+                return error_hint(error, "Give each a name of its own.");
+            }
+        }
+    }
+    FOR_EACH (const PlanPair, type, source->plan->source.types) {
+        if (!catalog_match_column(offered, type->name))
+            return refuse_missing(source->arena, offered, "from.types", type->name, error);
+    }
+    return true;
+}
+
+static const Column *choose_type(const Source *source, const GPtrArray *offered, const Column *column,
+                                 const Session *origin, Error **error)
+{
+    FOR_EACH (const PlanPair, type, source->plan->source.types) {
+        if (catalog_match_column(offered, type->name) != column)
+            continue;
+        const Column *stated = transfer_parse_type(source->session, source->arena, column->name, type->text, error);
+        if (!stated)
+            error_prefix(error, "from.types.%s", type->name);
+        return stated;
+    }
+    const Table *table = source->target.table;
+    const Column *namesake = table ? catalog_match_column(table->columns, column->name) : NULL;
+    if (namesake && (origin || column->family == TYPE_ANY))
+        return namesake;
+    return origin ? transfer_adopt(source->session, source->arena, origin, column) : column;
+}
+
+GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *origin, Error **error)
+{
+    if (!check_offered(source, offered, error))
+        return NULL;
+    GPtrArray *chosen = arena_list(source->arena);
+    const GPtrArray *key = source->target.table ? source->target.key : source->plan->key;
+    for (guint i = 0; i < key->len; i++) {
+        const Column *type = source->target.table ? key->pdata[i] : NULL;
+        const char *name = type ? type->name : key->pdata[i];
+        const Column *column = catalog_match_column(offered, name);
+        if (!column) {
+            refuse_missing(source->arena, offered, "the key", name, error);
+            return NULL;
+        }
+        if (!type && !(type = choose_type(source, offered, column, origin, error)))
+            return NULL;
+        stage_add_key(source->stage, source->session, source->arena, type);
+        g_ptr_array_add(chosen, (void *)column);
+    }
+    FOR_EACH (const Column, column, offered) {
+        if (g_ptr_array_find(chosen, column, NULL))
+            continue;
+        const Column *type = choose_type(source, offered, column, origin, error);
+        if (!type)
+            return NULL;
+        stage_add_carried(source->stage, source->arena, type);
+        g_ptr_array_add(chosen, (void *)column);
+    }
+    return chosen;
+}
+
+static GPtrArray *key_names(const Stage *stage, Arena *arena)
+{
+    GPtrArray *names = arena_list(arena);
+    while (names->len < stage->keys->len)
+        arena_add(arena, names, "bf_d%u", names->len + 1);
+    return names;
+}
+
+GPtrArray *data_names(const Stage *stage, Arena *arena)
+{
+    GPtrArray *names = key_names(stage, arena);
+    g_ptr_array_extend(names, stage_work_names(arena, stage->carried), NULL, NULL);
+    return names;
+}
+
+/* The table's Columns under their own names. */
+static GPtrArray *data_columns(const Stage *stage, const Session *session, Arena *arena)
+{
+    const char *serial = session_dialect(session)->serial_type;
+    const GPtrArray *names = data_names(stage, arena), *types = stage_types(arena, stage_columns(stage, arena));
+    Column *all = arena_alloc(arena, (names->len + 1) * sizeof(Column));
+    GPtrArray *columns = arena_list(arena);
+    all[0] = (Column){.name = "bf_line_id", .declaration = serial, .type = serial, .family = TYPE_INTEGER, .precision = 64};
+    g_ptr_array_add(columns, all);
+    for (guint i = 0; i < names->len; i++) {
+        all[i + 1] = *(const Column *)types->pdata[i];
+        all[i + 1].name = names->pdata[i];
+        g_ptr_array_add(columns, &all[i + 1]);
+    }
+    return columns;
+}
+
+bool data_create(const Stage *stage, Session *owner, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return stage_create_sibling(owner, stage->data, stage_declare(arena, data_columns(stage, owner, arena)), "bf_line_id", true, error);
+}
+
+bool data_insert(const Stage *stage, Session *session, const Rows *rows, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return rows_count(rows) == 0 || transfer_insert(session, stage->data, data_columns(stage, session, arena), rows, error);
+}
+
+bool data_refuse_null_key(Session *session, const char *table, const char *column, const char *name, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    int64_t count = 0;
+    if (!session_int(session, &count, error, "SELECT count(*) FROM %s WHERE %s IS NULL", table, column))
+        return false;
+    if (count == 0)
+        return true;
+    error_set(error, ERROR_REFUSED, "key column \"%s\" is NULL in %s of the source", name, text_counted(arena, count, "row"));
+    return error_hint(error, "A NULL key names no row. Leave those rows out, or choose another key.");
+}
+
+bool data_check_keys(const Stage *stage, Session *session, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *names = key_names(stage, arena), *types = stage_types(arena, stage->keys);
+    for (guint i = 0; i < names->len; i++) {
+        if (!data_refuse_null_key(session, stage->data, names->pdata[i], ((const Column *)types->pdata[i])->name, error))
+            return false;
+    }
+    const char *list = arena_join(arena, names, ", ");
+    g_autoptr(Rows) twice = transfer_select(
+        session, names, types,
+        arena_printf(arena, "FROM (SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1) AS bf_twice", list, stage->data, list),
+        error);
+    if (!twice || rows_count(twice) == 0)
+        return twice != NULL;
+    error_set(error, ERROR_REFUSED, "the source has the key %s twice: a duplicate key would be fixed more than once",
+              stage_label_values(stage, arena, rows_value(twice, 0, 0)));
+    return error_hint(error, "Make the source give each key once. In a query, a join may be doubling rows.");
+}
+
+bool data_complete(const Stage *stage, Session *owner, Error **error)
+{
+    return stage_index(owner, stage->data, "bf_line_id", error);
+}

@@ -1,0 +1,18 @@
+/* A run's data table: bf_line_id, the keys as bf_d1 and so on, and the carried columns under their work names. */
+#pragma once
+
+#include "source/source.h"
+
+/* Gives the stage its keys and carried columns from the Columns that the source offers, and returns, in the order of
+ * stage_columns, the offered Column behind each. A carried column keeps its type unless `from.types` names it or it has
+ * none (TYPE_ANY). `origin` is the session that described them, if that is another kind of database; else NULL. */
+GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *origin, Error **error);
+
+/* The table's names for the columns of stage_columns. */
+GPtrArray *data_names(const Stage *stage, Arena *arena);
+bool data_create(const Stage *stage, Session *owner, Error **error);
+/* Adds rows that hold bf_line_id and then the columns of stage_columns, whose values have passed catalog/fit.h. */
+bool data_insert(const Stage *stage, Session *session, const Rows *rows, Error **error);
+bool data_check_keys(const Stage *stage, Session *session, Error **error);
+bool data_refuse_null_key(Session *session, const char *table, const char *column, const char *name, Error **error);
+bool data_complete(const Stage *stage, Session *owner, Error **error);

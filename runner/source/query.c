@@ -1,0 +1,108 @@
+#include "source/query.h"
+
+#include <inttypes.h>
+
+#include "base/interrupt.h"
+#include "catalog/fit.h"
+#include "source/data.h"
+#include "source/link.h"
+#include "source/names.h"
+#include "sql/dialect.h"
+#include "sql/transfer.h"
+
+typedef struct {
+    Session *link; /* NULL on the run's own database */
+    const char *sql;
+    GPtrArray *offered, *chosen; /* Columns, as data_shape has them */
+    int64_t copied;
+} Query;
+
+static bool describe(Source *source, Error **error)
+{
+    const PlanSource *from = &source->plan->source;
+    Query *query = source->details = arena_struct(source->arena, Query);
+    if (from->link) {
+        query->link = link_open(source->links, from->link, source->session, source->plan, error);
+        if (!arena_keep(source->arena, query->link, (GDestroyNotify)session_close))
+            return false;
+    }
+    Session *reader = query->link ? query->link : source->session;
+    const Names names = {.session = reader, .plan = source->plan};
+    if (!(query->sql = names_query(&names, source->arena, "from.query", from->query, error)))
+        return false;
+    if (!(query->offered = transfer_describe(reader, source->arena, query->sql, error)))
+        return error_prefix(error, "from.query");
+    return (query->chosen = data_shape(source, query->offered, query->link, error)) != NULL;
+}
+
+/* Whether the server either keeps a value whole or refuses it. */
+static bool converts_exactly(const Column *from, const Column *to)
+{
+    return g_str_equal(from->type, to->type) ||
+           (from->family == TYPE_INTEGER && (to->family == TYPE_INTEGER || to->family == TYPE_DECIMAL)) ||
+           (from->family == TYPE_TEXT && to->family == TYPE_TEXT && (to->length == 0 || (from->length && from->length <= to->length)));
+}
+
+static bool stays_in_server(const Source *source, const Query *query)
+{
+    const GPtrArray *types = stage_types(source->arena, stage_columns(source->stage, source->arena));
+    bool exact = true;
+    for (guint i = 0; i < types->len; i++)
+        exact = exact && converts_exactly(query->chosen->pdata[i], types->pdata[i]);
+    /* A single writer could not load the table while another connection reads. */
+    return !query->link && (exact || session_dialect(source->session)->single_writer);
+}
+
+static bool load_in_server(const Source *source, const Query *query, Error **error)
+{
+    Arena *arena = source->arena;
+    GPtrArray *values = arena_list(arena);
+    FOR_EACH (const Column, column, query->chosen)
+        arena_add(arena, values, "bf_q.%s", session_quote(source->session, arena, column->name));
+    return session_exec(source->session, error,
+                        "INSERT INTO %s (bf_line_id, %s) SELECT row_number() OVER (), %s FROM (%s) AS bf_q",
+                        source->stage->data, arena_join(arena, data_names(source->stage, arena), ", "),
+                        arena_join(arena, values, ", "), query->sql);
+}
+
+static bool copy_chunk(const Rows *chunk, void *context, Error **error)
+{
+    const Source *source = context;
+    Query *query = source->details;
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
+    guint *places = arena_alloc(arena, types->len * sizeof(guint));
+    g_autoptr(Rows) rows = rows_new();
+    rows_add_column(rows, "");
+    for (guint i = 0; i < types->len; i++) {
+        g_ptr_array_find(query->offered, query->chosen->pdata[i], &places[i]);
+        rows_add_column(rows, "");
+    }
+    for (size_t row = 0; row < rows_count(chunk); row++) {
+        char number[24];
+        g_snprintf(number, sizeof number, "%" PRId64, ++query->copied);
+        rows_add_value(rows, value_of(VALUE_INTEGER, number));
+        for (guint i = 0; i < types->len; i++) {
+            const Column *type = types->pdata[i];
+            Value value = *rows_value(chunk, row, places[i]);
+            if (!fit_value(arena, type, &value, error))
+                return error_prefix(error, "row %s, column \"%s\"", number, type->name);
+            rows_add_value(rows, value);
+        }
+    }
+    if (interrupt_requested())
+        return error_set(error, ERROR_STOPPED, "stopped while staging");
+    return data_insert(source->stage, source->session, rows, error);
+}
+
+static bool load(Source *source, Error **error)
+{
+    const Query *query = source->details;
+    if (stays_in_server(source, query))
+        return load_in_server(source, query, error) || error_prefix(error, "from.query");
+    g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);
+    Session *reader = query->link ? query->link : own;
+    return (reader && transfer_stream(reader, query->sql, copy_chunk, source, error)) || error_prefix(error, "from.query");
+}
+
+const SourceType query_source = {.describe = describe, .load = load};

@@ -1,0 +1,73 @@
+/* :before(table) and :after(table). */
+#include "base/text.h"
+#include "step/capture.h"
+
+static bool is_named(const Capture *capture, Arena *arena, const char *written)
+{
+    g_autoptr(GString) bare = g_string_new(written);
+    g_string_replace(bare, "\"", "", 0);
+    g_string_replace(bare, "`", "", 0);
+    const char *name = g_strstrip(bare->str);
+    return g_ascii_strcasecmp(name, capture->name) == 0 ||
+           (capture->schema && g_ascii_strcasecmp(name, arena_printf(arena, "%s.%s", capture->schema, capture->name)) == 0);
+}
+
+/* Each generation's widest capture of the table: a delete also has narrow ones, of references that it sets to NULL. */
+static GPtrArray *find_captures(const ImageScope *scope, Arena *arena, const char *written, Error **error)
+{
+    GPtrArray *found = arena_list(arena), *known = arena_list(arena);
+    FOR_EACH (const ImageSet, set, scope->sets) {
+        const Capture *widest = NULL;
+        FOR_EACH (const Capture, capture, set->captures) {
+            g_ptr_array_add(known, (void *)capture->name);
+            if (is_named(capture, arena, written) && (!widest || capture->columns->len > widest->columns->len))
+                widest = capture;
+        }
+        if (widest)
+            g_ptr_array_add(found, (void *)widest);
+    }
+    if (found->len)
+        return found;
+    error_set(error, ERROR_REFUSED, "this run keeps no images of table \"%s\"", written);
+    error_hint(error, "An update, a delete and `capture` keep images, unless the plan says backout = false.");
+    text_suggest(error, written, known);
+    return NULL;
+}
+
+static const char *select_side(const ImageScope *scope, Arena *arena, const Capture *capture, const GPtrArray *names,
+                               bool after)
+{
+    const Stage *stage = scope->stage;
+    GPtrArray *columns = arena_list(arena);
+    FOR_EACH (const char, name, names) {
+        const ImageColumn *image = capture_find_column(capture, name);
+        /* A side that is not kept has no rows, but its columns keep their types. */
+        const char *value = !image ? "NULL" : (after && image->after) || !image->before ? image->after : image->before;
+        arena_add(arena, columns, "%s AS %s", value, session_quote(scope->session, arena, name));
+    }
+    const char *applied = "IN ('COMPLETED', 'CONFLICT')";
+    const char *filter = scope->filter;
+    if (!filter)
+        filter = capture->store ? arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE status %s)", stage->table, applied)
+                                : arena_printf(arena, "bf_status %s", applied);
+    return arena_printf(arena, "SELECT %s FROM %s WHERE %s AND bf_change IN (%d, %d, %d)", arena_join(arena, columns, ", "),
+                        capture_images(capture, stage, scope->session, arena), filter, ROW_UPDATED, ROW_UNTOUCHED,
+                        after ? ROW_INSERTED : ROW_DELETED);
+}
+
+const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *scope, Error **error)
+{
+    const GPtrArray *captures = find_captures(scope, arena, placeholder->argument, error);
+    if (!captures)
+        return NULL;
+    GPtrArray *names = arena_list(arena), *selects = arena_list(arena);
+    FOR_EACH (const Capture, capture, captures) {
+        FOR_EACH (const ImageColumn, image, capture->columns) {
+            if (!g_ptr_array_find_with_equal_func(names, image->column->name, g_str_equal, NULL))
+                g_ptr_array_add(names, (void *)image->column->name);
+        }
+    }
+    FOR_EACH (const Capture, capture, captures)
+        g_ptr_array_add(selects, (void *)select_side(scope, arena, capture, names, g_ascii_strcasecmp(placeholder->name, "after") == 0));
+    return arena_printf(arena, "(%s)", arena_join(arena, selects, " UNION ALL "));
+}
