@@ -27,6 +27,7 @@ static bool read_format(Ledger *ledger, Arena *arena, Error **error)
 
 Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **error)
 {
+    const bool is_elsewhere = schema && session_dialect(session)->has_schemas;
     if (!session_dialect(session)->has_schemas) {
         if (schema && !g_str_equal(schema, "main")) {
             error_set(error, ERROR_REFUSED, "--schema %s: this database has no schemas", schema);
@@ -41,6 +42,7 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
     *ledger = (Ledger){
         .session = session,
         .schema = schema,
+        .is_elsewhere = is_elsewhere,
         .format = session_qualify(session, arena, schema, FORMAT_TABLE),
         .plan = session_qualify(session, arena, schema, "batchfix_plan"),
         .run = session_qualify(session, arena, schema, "batchfix_run"),
@@ -122,7 +124,7 @@ GPtrArray *ledger_definitions(const Ledger *ledger, Arena *arena)
 static bool run_definitions(const Ledger *ledger, Arena *arena, Error **error)
 {
     const GPtrArray *statements = ledger_definitions(ledger, arena);
-    bool ok = session_begin(ledger->session, TRANSACTION_PLAIN, error);
+    bool ok = session_begin(ledger->session, TRANSACTION_LEDGER, error);
     for (guint i = 0; ok && i < statements->len; i++)
         ok = session_send_later(ledger->session, statements->pdata[i], error);
     return session_finish(ledger->session, ok, error);

@@ -11,6 +11,7 @@ enum {
 typedef struct {
     Session *session;
     const char *schema; /* NULL where the database has none */
+    bool is_elsewhere;  /* --schema named it */
     bool exists;
     const char *format, *plan, *run, *partition, *failure, *runner, *event, *sample, *sequence;
 } Ledger;

@@ -14,8 +14,8 @@ typedef struct {
 /* Who wants to change a partition's keys. */
 typedef struct {
     int64_t run_id;
-    int64_t epoch; /* of the run, which counts up when its plan or its direction changes */
-    int64_t runner_id;
+    int64_t epoch;     /* of the run, which counts up when its plan or its direction changes */
+    int64_t runner_id; /* 0 to slip in between the batches of whoever is at work */
 } Claim;
 
 /* `partitions` holds Partition pointers. */

@@ -65,6 +65,12 @@ void stage_assign(Stage *stage, const Ledger *ledger, Arena *arena, int64_t run_
     stage->run_id = run_id;
     stage->schema = ledger->schema;
     stage->name = arena_printf(arena, "%sstage", name_prefix(arena, run_id));
+    if (ledger->is_elsewhere) {
+        const bool is_plain = g_regex_match_simple("^[a-z_][a-z0-9_]*$", ledger->schema, 0, 0);
+        stage->name = arena_printf(arena, "%s.%s",
+                                   is_plain ? ledger->schema : session_quote(ledger->session, arena, ledger->schema),
+                                   stage->name);
+    }
     stage->table = stage_sibling(stage, ledger->session, arena, "stage");
     stage->work = stage_sibling(stage, ledger->session, arena, "work");
     stage->data = stage_sibling(stage, ledger->session, arena, "data");
@@ -185,7 +191,8 @@ const char *stage_declare(Arena *arena, const GPtrArray *columns)
 bool stage_create_sibling(Session *session, const char *table, const char *columns, const char *key, bool loaded,
                           Error **error)
 {
-    return session_exec(session, error, "DROP TABLE IF EXISTS %s", table) && create_table(session, table, columns, key, loaded, session_dialect(session)->table_options, error);
+    return session_exec(session, error, "DROP TABLE IF EXISTS %s", table) &&
+           create_table(session, table, columns, key, loaded, session_dialect(session)->table_options, error);
 }
 
 bool stage_index(Session *session, const char *table, const char *key, Error **error)

@@ -34,7 +34,7 @@ typedef struct {
     bool ordered;   /* keys have a bf_group, whose keys are adjacent and are applied in order */
 
     const char *schema;
-    const char *name; /* of the staging table, unquoted */
+    const char *name; /* of the staging table, as a DBA would type it */
     const char *table, *work, *data;
     const char *source; /* for FROM: the view as bf_w, with the carried columns */
 } Stage;
@@ -70,7 +70,8 @@ bool stage_create(const Stage *stage, Session *session, const GPtrArray *extras,
 bool stage_complete(const Stage *stage, Session *session, const GPtrArray *extras, Error **error);
 /* The definitions of some Columns whose names need no quotes. */
 const char *stage_declare(Arena *arena, const GPtrArray *columns);
-/* Creates another table of the run, replacing any that a failed attempt left. It has its primary key at once unless it is `loaded` and then given to stage_index.
+/* Creates another table of the run, replacing any that a failed attempt left. It has its primary key at once unless it
+ * is `loaded` and then given to stage_index.
  */
 bool stage_create_sibling(Session *session, const char *table, const char *columns, const char *key, bool loaded,
                           Error **error);

@@ -103,7 +103,8 @@ static GPtrArray *data_columns(const Stage *stage, const Session *session, Arena
     const GPtrArray *names = data_names(stage, arena), *types = stage_types(arena, stage_columns(stage, arena));
     Column *all = arena_alloc(arena, (names->len + 1) * sizeof(Column));
     GPtrArray *columns = arena_list(arena);
-    all[0] = (Column){.name = "bf_line_id", .declaration = serial, .type = serial, .family = TYPE_INTEGER, .precision = 64};
+    all[0] =
+        (Column){.name = "bf_line_id", .declaration = serial, .type = serial, .family = TYPE_INTEGER, .precision = 64};
     g_ptr_array_add(columns, all);
     for (guint i = 0; i < names->len; i++) {
         all[i + 1] = *(const Column *)types->pdata[i];
@@ -116,13 +117,15 @@ static GPtrArray *data_columns(const Stage *stage, const Session *session, Arena
 bool data_create(const Stage *stage, Session *owner, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    return stage_create_sibling(owner, stage->data, stage_declare(arena, data_columns(stage, owner, arena)), "bf_line_id", true, error);
+    return stage_create_sibling(owner, stage->data, stage_declare(arena, data_columns(stage, owner, arena)),
+                                "bf_line_id", true, error);
 }
 
 bool data_insert(const Stage *stage, Session *session, const Rows *rows, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    return rows_count(rows) == 0 || transfer_insert(session, stage->data, data_columns(stage, session, arena), rows, error);
+    return rows_count(rows) == 0 ||
+           transfer_insert(session, stage->data, data_columns(stage, session, arena), rows, error);
 }
 
 bool data_refuse_null_key(Session *session, const char *table, const char *column, const char *name, Error **error)
@@ -133,7 +136,8 @@ bool data_refuse_null_key(Session *session, const char *table, const char *colum
         return false;
     if (count == 0)
         return true;
-    error_set(error, ERROR_REFUSED, "key column \"%s\" is NULL in %s of the source", name, text_counted(arena, count, "row"));
+    error_set(error, ERROR_REFUSED, "key column \"%s\" is NULL in %s of the source", name,
+              text_counted(arena, count, "row"));
     return error_hint(error, "A NULL key names no row. Leave those rows out, or choose another key.");
 }
 
@@ -142,13 +146,15 @@ bool data_check_keys(const Stage *stage, Session *session, Error **error)
     g_autoptr(Arena) arena = arena_new();
     const GPtrArray *names = key_names(stage, arena), *types = stage_types(arena, stage->keys);
     for (guint i = 0; i < names->len; i++) {
-        if (!data_refuse_null_key(session, stage->data, names->pdata[i], ((const Column *)types->pdata[i])->name, error))
+        if (!data_refuse_null_key(session, stage->data, names->pdata[i], ((const Column *)types->pdata[i])->name,
+                                  error))
             return false;
     }
     const char *list = arena_join(arena, names, ", ");
     g_autoptr(Rows) twice = transfer_select(
         session, names, types,
-        arena_printf(arena, "FROM (SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1) AS bf_twice", list, stage->data, list),
+        arena_printf(arena, "FROM (SELECT %s FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1) AS bf_twice", list,
+                     stage->data, list),
         error);
     if (!twice || rows_count(twice) == 0)
         return twice != NULL;

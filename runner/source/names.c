@@ -93,11 +93,13 @@ static const char *resolve(const Placeholder *placeholder, Arena *arena, void *c
 const char *names_expand(const Names *names, Arena *arena, const char *field, const char *sql, Error **error)
 {
     Expansion expansion = {names, 0};
-    const char *expanded = scanner_expand(arena, &session_dialect(names->session)->syntax, sql, resolve, &expansion, error);
+    const char *expanded =
+        scanner_expand(arena, &session_dialect(names->session)->syntax, sql, resolve, &expansion, error);
     if (expanded && expansion.arguments_used == names->argument_count)
         return expanded;
     if (expanded)
-        error_set(error, ERROR_REFUSED, "there are %zu arguments for %zu ?", names->argument_count, expansion.arguments_used);
+        error_set(error, ERROR_REFUSED, "there are %zu arguments for %zu ?", names->argument_count,
+                  expansion.arguments_used);
     error_prefix(error, "%s", field);
     return NULL;
 }
@@ -116,8 +118,8 @@ const char *names_query(const Names *names, Arena *arena, const char *field, con
     if (!query)
         return NULL;
     const char *verb = scanner_verb(arena, syntax, query);
-    const bool writes_file = scanner_mentions(syntax, query, "INTO") &&
-                             (scanner_mentions(syntax, query, "OUTFILE") || scanner_mentions(syntax, query, "DUMPFILE"));
+    const bool writes_file = scanner_mentions(syntax, query, "INTO") && (scanner_mentions(syntax, query, "OUTFILE") ||
+                                                                         scanner_mentions(syntax, query, "DUMPFILE"));
     if (g_strv_contains(reading, verb) && !writes_file)
         return query;
     error_set(error, ERROR_REFUSED, "%s is read-only, so it cannot %s", field, writes_file ? "write a file" : verb);
@@ -142,11 +144,12 @@ static GPtrArray *split_all(const Session *session, Arena *arena, const char *fi
 
 static bool ends_transaction(const Syntax *syntax, const char *verb, const char *statement)
 {
-    static const char *const verbs[] = {"START",   "COMMIT", "END",      "ROLLBACK", "ABORT",  "XA",     "PREPARE", "CREATE",
-                                        "ALTER",   "DROP",   "RENAME",   "TRUNCATE", "GRANT",  "REVOKE", "LOCK",    "UNLOCK",
-                                        "ANALYZE", "VACUUM", "OPTIMIZE", "REPAIR",   "REINDEX", "FLUSH", "COPY",    "LOAD",
-                                        "ATTACH",  "DETACH", "PRAGMA",   "CLUSTER",  NULL};
-    return g_strv_contains(verbs, verb) || (g_str_equal(verb, "BEGIN") && !scanner_mentions(syntax, statement, "ATOMIC")) ||
+    static const char *const verbs[] = {
+        "START",   "COMMIT",   "END",   "ROLLBACK", "ABORT",  "XA",     "PREPARE", "CREATE",  "ALTER",    "DROP",
+        "RENAME",  "TRUNCATE", "GRANT", "REVOKE",   "LOCK",   "UNLOCK", "ANALYZE", "VACUUM",  "OPTIMIZE", "REPAIR",
+        "REINDEX", "FLUSH",    "COPY",  "LOAD",     "ATTACH", "DETACH", "PRAGMA",  "CLUSTER", NULL};
+    return g_strv_contains(verbs, verb) ||
+           (g_str_equal(verb, "BEGIN") && !scanner_mentions(syntax, statement, "ATOMIC")) ||
            (g_str_equal(verb, "SET") && scanner_mentions(syntax, statement, "autocommit"));
 }
 

@@ -25,6 +25,7 @@ const char *names_expression(const Names *names, Arena *arena, const char *field
 /* The same for SQL that may only read. */
 const char *names_query(const Names *names, Arena *arena, const char *field, const char *sql, Error **error);
 /* The single statements of a list of scripts, unexpanded. Refuses any that would end a transaction. */
-GPtrArray *names_split(const Session *session, Arena *arena, const char *field, const GPtrArray *scripts, Error **error);
+GPtrArray *names_split(const Session *session, Arena *arena, const char *field, const GPtrArray *scripts,
+                       Error **error);
 /* Applies the plan's `session` statements. */
 bool names_set_up(Session *session, const Plan *plan, Error **error);

@@ -44,12 +44,14 @@ static const char *named_data(const Source *source)
     GPtrArray *columns = arena_list(arena);
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        arena_add(arena, columns, "%s, %s AS %s", name, name, session_quote(session, arena, ((const Column *)types->pdata[i])->name));
+        arena_add(arena, columns, "%s, %s AS %s", name, name,
+                  session_quote(session, arena, ((const Column *)types->pdata[i])->name));
     }
     for (guint i = 0; table && i < table->columns->len; i++) {
         const Column *column = table->columns->pdata[i];
-        if (!catalog_match_column(types, column->name) && (any_mentions(source, source->plan->partition_by, column->name) ||
-                                                           any_mentions(source, source->plan->order_by, column->name)))
+        if (!catalog_match_column(types, column->name) &&
+            (any_mentions(source, source->plan->partition_by, column->name) ||
+             any_mentions(source, source->plan->order_by, column->name)))
             arena_add(arena, columns, "%s", target_column(session, arena, table, column));
     }
     const char *joined = columns->len == names->len
@@ -69,8 +71,11 @@ static Selection select_keys(const Source *source, const GPtrArray *extras)
     const bool one_group = plan->order_by->len && !plan->partition_by->len;
     Selection selection = {
         .columns = arena_list(arena),
-        .values = stage->has_data ? data_names(stage, arena) : target_columns(source->session, arena, table, source->target.key),
-        .partitions = plan->partitions != PLAN_UNSET ? plan->partitions : one_group ? 1 : DEFAULT_PARTITIONS,
+        .values = stage->has_data ? data_names(stage, arena)
+                                  : target_columns(source->session, arena, table, source->target.key),
+        .partitions = plan->partitions != PLAN_UNSET ? plan->partitions
+                      : one_group                    ? 1
+                                                     : DEFAULT_PARTITIONS,
     };
     g_ptr_array_set_size(selection.values, (gint)stage->keys->len);
     selection.keys = arena_join(arena, selection.values, ", ");
@@ -82,7 +87,8 @@ static Selection select_keys(const Source *source, const GPtrArray *extras)
         selection.rest = arena_printf(arena, "FROM %s", numbering_is_custom(plan) ? named_data(source) : stage->data);
         return selection;
     }
-    selection.rest = arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, NULL), source->where);
+    selection.rest =
+        arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, NULL), source->where);
     FOR_EACH (const StageExtra, extra, extras) {
         if (extra->filler && session_dialect(source->session)->reserves_images && !numbering_is_custom(plan)) {
             arena_add(arena, selection.columns, "%s", extra->name);
@@ -104,8 +110,12 @@ static bool fill_in_key_order(const Source *source, const Selection *selection, 
 {
     Arena *arena = source->arena;
     const int64_t partitions = selection->partitions;
-    const StageFill fill = {source->stage->table, arena_join(arena, selection->columns, ", "),
-                            arena_join(arena, selection->values, ", "), selection->rest, selection->keys, partitions};
+    const StageFill fill = {source->stage->table,
+                            arena_join(arena, selection->columns, ", "),
+                            arena_join(arena, selection->values, ", "),
+                            selection->rest,
+                            selection->keys,
+                            partitions};
     int64_t total = 0;
     if (!session_dialect(source->session)->fill_stage(source->session, &fill, &total, error))
         return false;
@@ -120,9 +130,9 @@ static const char *expand_list(const Source *source, const char *field, const GP
     const Names names = {.session = source->session,
                          .plan = source->plan,
                          .stage = source->stage,
-                         .columns = source->stage->has_data
-                                        ? data_names(source->stage, arena)
-                                        : target_columns(source->session, arena, source->target.table, source->target.key)};
+                         .columns = source->stage->has_data ? data_names(source->stage, arena)
+                                                            : target_columns(source->session, arena,
+                                                                             source->target.table, source->target.key)};
     GPtrArray *expanded = arena_list(arena);
     FOR_EACH (const char, expression, expressions) {
         const char *sql = names_expand(&names, arena, field, expression, error);
@@ -133,7 +143,8 @@ static const char *expand_list(const Source *source, const char *field, const GP
     return arena_join(arena, expanded, ", ");
 }
 
-/* Groups go to THREAD_IDs by their rank, not by a hash: that follows the columns' collation, and evens out the sizes. */
+/* Groups go to THREAD_IDs by their rank, not by a hash: that follows the columns' collation, and evens out the sizes.
+ */
 static bool fill_in_groups(const Source *source, const Selection *selection, Staged *staged, Error **error)
 {
     Arena *arena = source->arena;
@@ -142,13 +153,15 @@ static bool fill_in_groups(const Source *source, const Selection *selection, Sta
     const char *order = grouping ? expand_list(source, "order_by", source->plan->order_by, error) : NULL;
     if (!order)
         return false;
-    order = arena_printf(arena, "%s%s%s%s%s", grouping, *grouping ? ", " : "", order, *order ? ", " : "", selection->keys);
+    order =
+        arena_printf(arena, "%s%s%s%s%s", grouping, *grouping ? ", " : "", order, *order ? ", " : "", selection->keys);
     GPtrArray *inner = arena_list(arena), *outer = arena_list(arena);
     FOR_EACH (const char, value, selection->values) {
         arena_add(arena, inner, "%s AS bf_v%u", value, outer->len);
         arena_add(arena, outer, "bf_v%u", outer->len);
     }
-    const char *share = arena_printf(arena, "((%s - 1) * %" PRId64 ")", *grouping ? "bf_rank" : "bf_place", selection->partitions);
+    const char *share =
+        arena_printf(arena, "((%s - 1) * %" PRId64 ")", *grouping ? "bf_rank" : "bf_place", selection->partitions);
     const char *thread_id = arena_printf(arena, "(%s - %s %% bf_total) / bf_total", share, share);
     if (stage->ordered) {
         arena_add(arena, selection->columns, "bf_group");
@@ -159,11 +172,12 @@ static bool fill_in_groups(const Source *source, const Selection *selection, Sta
     if (!session_exec(source->session, error,
                       "INSERT INTO %s (seq, thread_id, %s) SELECT bf_place, %s, %s FROM (SELECT %s, row_number() OVER "
                       "(ORDER BY %s) AS bf_place, count(*) OVER () AS bf_total %s) AS bf_n ORDER BY bf_place",
-                      stage->table, arena_join(arena, selection->columns, ", "), thread_id, arena_join(arena, outer, ", "),
-                      arena_join(arena, inner, ", "), order, selection->rest))
+                      stage->table, arena_join(arena, selection->columns, ", "), thread_id,
+                      arena_join(arena, outer, ", "), arena_join(arena, inner, ", "), order, selection->rest))
         return error_prefix(error, *grouping ? "partition_by" : "order_by");
-    g_autoptr(Rows) counts = session_query(
-        source->session, error, "SELECT thread_id, count(*) FROM %s GROUP BY thread_id ORDER BY thread_id", stage->table);
+    g_autoptr(Rows) counts =
+        session_query(source->session, error,
+                      "SELECT thread_id, count(*) FROM %s GROUP BY thread_id ORDER BY thread_id", stage->table);
     for (size_t row = 0; counts && row < rows_count(counts); row++)
         add_partition(arena, staged, rows_int(counts, row, 0), rows_int(counts, row, 1));
     return counts != NULL;

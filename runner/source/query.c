@@ -40,7 +40,8 @@ static bool converts_exactly(const Column *from, const Column *to)
 {
     return g_str_equal(from->type, to->type) ||
            (from->family == TYPE_INTEGER && (to->family == TYPE_INTEGER || to->family == TYPE_DECIMAL)) ||
-           (from->family == TYPE_TEXT && to->family == TYPE_TEXT && (to->length == 0 || (from->length && from->length <= to->length)));
+           (from->family == TYPE_TEXT && to->family == TYPE_TEXT &&
+            (to->length == 0 || (from->length && from->length <= to->length)));
 }
 
 static bool stays_in_server(const Source *source, const Query *query)
@@ -102,7 +103,8 @@ static bool load(Source *source, Error **error)
         return load_in_server(source, query, error) || error_prefix(error, "from.query");
     g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);
     Session *reader = query->link ? query->link : own;
-    return (reader && transfer_stream(reader, query->sql, copy_chunk, source, error)) || error_prefix(error, "from.query");
+    return (reader && transfer_stream(reader, query->sql, copy_chunk, source, error)) ||
+           error_prefix(error, "from.query");
 }
 
 const SourceType query_source = {.describe = describe, .load = load};

@@ -102,8 +102,8 @@ static bool take_digest(const Source *source, Staged *staged, Error **error)
 bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)
 {
     const Stage *stage = source->stage;
-    if (stage->has_data &&
-        !(source->type->load(source, error) && data_check_keys(stage, source->session, error) && data_complete(stage, owner, error)))
+    if (stage->has_data && !(source->type->load(source, error) && data_check_keys(stage, source->session, error) &&
+                             data_complete(stage, owner, error)))
         return error_refuse(error);
     if (!numbering_fill(source, extras, staged, error))
         return error_refuse(error);

@@ -33,7 +33,8 @@ typedef struct {
     const char *digest;    /* of the keys and carried values */
 } Staged;
 
-/* Creates the staging table, with the StageExtras `extras`, and the data table. `owner` is the session that creates tables. */
+/* Creates the staging table, with the StageExtras `extras`, and the data table. `owner` is the session that creates
+ * tables. */
 bool source_create(const Source *source, Session *owner, const GPtrArray *extras, Error **error);
 /* Fills them. Refuses a NULL key and a key that comes twice. */
 bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error);

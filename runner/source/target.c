@@ -5,7 +5,8 @@
 bool target_check_table(const Table *table, Error **error)
 {
     if (table->engine) {
-        error_set(error, ERROR_REFUSED, "table \"%s\" uses the %s engine, which cannot roll back", table->name, table->engine);
+        error_set(error, ERROR_REFUSED, "table \"%s\" uses the %s engine, which cannot roll back", table->name,
+                  table->engine);
         return error_hint(error, "Convert it to InnoDB first.");
     }
     if (table->is_view) {
@@ -36,7 +37,8 @@ bool target_find(Session *session, Arena *arena, const Plan *plan, Target *targe
     *target = (Target){NULL, arena_list(arena)};
     if (!plan->table)
         return true;
-    if (!(target->table = catalog_find(session, arena, plan->table, error)) || !target_check_table(target->table, error))
+    if (!(target->table = catalog_find(session, arena, plan->table, error)) ||
+        !target_check_table(target->table, error))
         return false;
     FOR_EACH (const char, name, plan->key) {
         const Column *column = catalog_column(target->table, name, error);
@@ -83,7 +85,8 @@ const char *target_index(const Table *table, const GPtrArray *columns)
     guint best_score = 0;
     FOR_EACH (const Index, index, table->indexes) {
         guint leading = 0;
-        while (leading < index->columns->len && g_ptr_array_find((GPtrArray *)columns, index->columns->pdata[leading], NULL))
+        while (leading < index->columns->len &&
+               g_ptr_array_find((GPtrArray *)columns, index->columns->pdata[leading], NULL))
             leading++;
         const bool finds_one = index->unique && leading == index->columns->len;
         const guint score = finds_one ? G_MAXUINT - !index->primary : leading;

@@ -9,6 +9,10 @@
 typedef struct Introspection Introspection;
 typedef struct Codec Codec;
 
+enum {
+    SILENCE_LIMIT_SECONDS = 10 /* after which the server ends the transaction of a runner that sends nothing */
+};
+
 typedef enum {
     LOCK_NONE = 0,
     LOCK_TO_UPDATE = 1 << 0,
@@ -90,6 +94,7 @@ struct Dialect {
 
     const char *now; /* microseconds since 1970 by the server's clock, as of this statement */
     const char *current_user;
+    const char *role; /* the one that a plan's `session` may put in place of the login; NULL if that loses no rights */
     const char *session_id;
     const char *replica_lag;     /* a query for the seconds by which the slowest replica of this server lags; or NULL */
     const char *active_sessions; /* a query; or NULL */

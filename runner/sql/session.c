@@ -16,7 +16,6 @@ struct Session {
     Dialect dialect;
     char *preamble; /* what goes before each transaction's first statement */
     int switched_mode;
-    int64_t round_trips;
 
     bool in_transaction;
     bool failed;
@@ -47,7 +46,6 @@ static bool send_once(Session *session, const char *sql, int64_t *changed, Rows 
         g_string_assign(session->unsent, session->preamble);
     g_autofree char *joined = session->unsent->len ? g_strconcat(session->unsent->str, sql, NULL) : NULL;
     g_string_truncate(session->unsent, 0);
-    session->round_trips++;
     if (!rows)
         return db_exec(session->db, joined ? joined : sql, changed, error);
     *rows = db_query(session->db, joined ? joined : sql, error);
@@ -125,25 +123,35 @@ bool session_reconnect(Session *session, const Address *address, Error **error)
     return false;
 }
 
-static Session *open_with(const Address *address, SessionAccess access, const GPtrArray *set_up, Error **error)
+static Session *new_session(SessionAccess access)
 {
-    g_autoptr(Session) session = g_new0(Session, 1);
+    Session *session = g_new0(Session, 1);
     session->access = access;
     session->unsent = g_string_new(NULL);
     session->set_up = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; set_up && i < set_up->len; i++)
-        g_ptr_array_add(session->set_up, g_strdup(set_up->pdata[i]));
-    return session_reconnect(session, address, error) ? g_steal_pointer(&session) : NULL;
+    return session;
 }
 
 Session *session_open(const Address *address, SessionAccess access, Error **error)
 {
-    return open_with(address, access, NULL, error);
+    g_autoptr(Session) session = new_session(access);
+    return session_reconnect(session, address, error) ? g_steal_pointer(&session) : NULL;
+}
+
+Session *session_like(const Session *session, SessionAccess access)
+{
+    Session *copy = new_session(access);
+    copy->address = session->address;
+    copy->dialect = session->dialect;
+    FOR_EACH (const char, statement, session->set_up)
+        g_ptr_array_add(copy->set_up, g_strdup(statement));
+    return copy;
 }
 
 Session *session_clone(const Session *session, const Address *address, SessionAccess access, Error **error)
 {
-    return open_with(address ? address : session->address, access, session->set_up, error);
+    g_autoptr(Session) copy = session_like(session, access);
+    return session_reconnect(copy, address, error) ? g_steal_pointer(&copy) : NULL;
 }
 
 void session_close(Session *session)
@@ -190,11 +198,6 @@ bool session_can_guard(const Session *session)
 bool session_in_transaction(const Session *session)
 {
     return session->in_transaction;
-}
-
-int64_t session_round_trips(const Session *session)
-{
-    return session->round_trips;
 }
 
 bool session_send_later(Session *session, const char *statement, Error **error)

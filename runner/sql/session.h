@@ -21,12 +21,15 @@ typedef enum {
     TRANSACTION_KEYED = 1 << 1,    /* every join in it is a look-up by key, whatever the statistics say */
     TRANSACTION_GUARDED = 1 << 2,  /* the server refuses a COMMIT from inside it, if session_can_guard() */
     TRANSACTION_SNAPSHOT = 1 << 3, /* reads only, and sees one state throughout */
+    TRANSACTION_LEDGER = 1 << 4,   /* waits for locks, and the server ends it if this host goes silent */
 } TransactionMode;
 
 /* `address` must outlive the session. */
 Session *session_open(const Address *address, SessionAccess access, Error **error);
 /* Another connection with the same set-up; to another node of the cluster unless `address` is NULL. */
 Session *session_clone(const Session *session, const Address *address, SessionAccess access, Error **error);
+/* The same without a connection, until session_reconnect gives it one. */
+Session *session_like(const Session *session, SessionAccess access);
 /* Replaces the connection, keeping the set-up. `address` is as above. After a failure only this and close may be
  * called. */
 bool session_reconnect(Session *session, const Address *address, Error **error);
@@ -51,8 +54,6 @@ bool session_finish(Session *session, bool succeeded, Error **error);
 bool session_in_transaction(const Session *session);
 /* Sends `statement` with the transaction's next one where the database allows that, else at once. */
 bool session_send_later(Session *session, const char *statement, Error **error);
-/* How often this session has waited for the server. */
-int64_t session_round_trips(const Session *session);
 
 /* Statements, composed as by printf. Outside a transaction, one that meets contention is tried again for a while.
  * Only SQL goes in as `%s`: names are quoted first, and values bound (odbc/bind.h).

@@ -36,8 +36,8 @@ bool archive_check(const Capture *capture, Error **error)
             return error_hint(error, "An archive needs every column of table \"%s\". It may have more.", capture->name);
         }
         if (to && would_round(from, to)) {
-            error_set(error, ERROR_REFUSED, "column \"%s\" of archive \"%s\" is %s, which cannot hold every %s exactly", to->name,
-                      archive->name, to->type, from->type);
+            error_set(error, ERROR_REFUSED, "column \"%s\" of archive \"%s\" is %s, which cannot hold every %s exactly",
+                      to->name, archive->name, to->type, from->type);
             return error_hint(error, "Give it the type that it has in table \"%s\".", capture->name);
         }
     }
@@ -87,7 +87,8 @@ bool archive_copy_images(Batch *batch, const Capture *capture, const char *filte
         g_ptr_array_add(columns, (void *)image->column);
         g_ptr_array_add(values, (void *)image->before);
     }
-    const char *rest = arena_printf(arena, "FROM %s WHERE %s", capture_images(capture, batch->stage, batch->session, arena), filter);
+    const char *rest =
+        arena_printf(arena, "FROM %s WHERE %s", capture_images(capture, batch->stage, batch->session, arena), filter);
     return insert_copies(batch, capture->archive, columns, values, rest, NULL, error);
 }
 
@@ -95,9 +96,11 @@ bool archive_copy_rows(Batch *batch, const Table *table, const Table *archive, c
                        Error **error)
 {
     Arena *arena = batch->arena;
-    const char *rest = arena_printf(arena, "FROM %s WHERE %s%s", dialect_joined(batch->session, arena, join), join->filter,
-                                    session_dialect(batch->session)->lock(arena, join->alias, LOCK_TO_DELETE));
-    return insert_copies(batch, archive, table->columns, target_columns(batch->session, arena, table, table->columns), rest, copied, error);
+    const char *rest =
+        arena_printf(arena, "FROM %s WHERE %s%s", dialect_joined(batch->session, arena, join), join->filter,
+                     session_dialect(batch->session)->lock(arena, join->alias, LOCK_TO_DELETE));
+    return insert_copies(batch, archive, table->columns, target_columns(batch->session, arena, table, table->columns),
+                         rest, copied, error);
 }
 
 /* The archive's rows that have the key of an image of `keys`. `*is_copy` says whether such a row equals the image. */
@@ -113,27 +116,34 @@ static Join join_archive(Batch *batch, const Capture *capture, const Keys *keys,
         if (!copy || copy->generated)
             continue;
         const char *value = target_column(batch->session, arena, archive, copy);
-        const bool is_number = copy->family == TYPE_INTEGER || copy->family == TYPE_DECIMAL || copy->family == TYPE_FLOAT;
+        const bool is_number =
+            copy->family == TYPE_INTEGER || copy->family == TYPE_DECIMAL || copy->family == TYPE_FLOAT;
         if (is_number && !g_str_equal(copy->type, image->column->type))
-            arena_add(arena, same, "(%s = %s OR (%s IS NULL AND %s IS NULL))", value, image->before, value, image->before);
+            arena_add(arena, same, "(%s = %s OR (%s IS NULL AND %s IS NULL))", value, image->before, value,
+                      image->before);
         else
             arena_add(arena, same, "%s", session_dialect(batch->session)->same(arena, copy, value, image->before));
     }
     *is_copy = arena_join(arena, same, " AND ");
     const char *index = target_index(archive, key);
-    return (Join){archive->sql, archive->alias, index, capture_images(capture, batch->stage, batch->session, arena),
+    return (Join){archive->sql,
+                  archive->alias,
+                  index,
+                  capture_images(capture, batch->stage, batch->session, arena),
                   target_match(batch->session, arena, archive, key, capture_key_names(capture, arena)),
-                  keys_sql(arena, keys, "bf_seq"), false};
+                  keys_sql(arena, keys, "bf_seq"),
+                  false};
 }
 
 bool archive_find_edited(Batch *batch, const Capture *capture, const Keys *keys, Keys *edited, Error **error)
 {
     const char *is_copy = NULL;
     const Join join = join_archive(batch, capture, keys, &is_copy);
-    return batch_select(batch, edited, error,
-                        "SELECT bf_seq FROM %s WHERE %s GROUP BY bf_seq, %s HAVING sum(CASE WHEN %s THEN 1 ELSE 0 END) <> 1",
-                        dialect_joined(batch->session, batch->arena, &join), join.filter,
-                        arena_join(batch->arena, capture_key_names(capture, batch->arena), ", "), is_copy);
+    return batch_select(
+        batch, edited, error,
+        "SELECT bf_seq FROM %s WHERE %s GROUP BY bf_seq, %s HAVING sum(CASE WHEN %s THEN 1 ELSE 0 END) <> 1",
+        dialect_joined(batch->session, batch->arena, &join), join.filter,
+        arena_join(batch->arena, capture_key_names(capture, batch->arena), ", "), is_copy);
 }
 
 bool archive_remove(Batch *batch, const Capture *capture, const Keys *keys, Error **error)

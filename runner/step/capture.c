@@ -10,10 +10,11 @@ ImageSet *image_set_new(Arena *arena, int generation)
     return set;
 }
 
-Capture *capture_add(ImageSet *set, Arena *arena, const Table *table, const GPtrArray *key, RowChange changes, bool in_stage)
+Capture *capture_add(ImageSet *set, Arena *arena, const Table *table, const GPtrArray *key, RowChange changes,
+                     bool in_stage)
 {
     Capture *capture = arena_struct(arena, Capture);
-    *capture = (Capture){table->schema, table->name, table, arena_list(arena), changes};
+    *capture = (Capture){table->schema, table->name, table, arena_list(arena), .changes = changes};
     /* The staging table's columns are fixed when it is filled, so only the first generation can use it. */
     if (!in_stage || set->generation > 1)
         capture->store = arena_printf(arena, "image%d_%u", set->generation, set->captures->len + 1);
@@ -134,7 +135,8 @@ static GPtrArray *image_extras(const Capture *capture, const Session *session, A
             if (!sides[side])
                 continue;
             StageExtra *extra = arena_struct(arena, StageExtra);
-            *extra = (StageExtra){sides[side], image->column->declaration, session_quote(session, arena, image->column->name)};
+            *extra = (StageExtra){sides[side], image->column->declaration,
+                                  session_quote(session, arena, image->column->name)};
             g_ptr_array_add(extras, extra);
         }
     }
@@ -166,8 +168,8 @@ bool image_set_create(const ImageSet *set, const Stage *stage, Session *owner, E
         FOR_EACH (const StageExtra, extra, extras)
             arena_add(arena, columns, "%s %s", extra->name, extra->declaration);
         const char *key = arena_printf(arena, "bf_seq, %s", arena_join(arena, capture_key_names(capture, arena), ", "));
-        if (!stage_create_sibling(owner, capture_store(capture, stage, owner, arena), arena_join(arena, columns, ", "), key,
-                                  false, error))
+        if (!stage_create_sibling(owner, capture_store(capture, stage, owner, arena), arena_join(arena, columns, ", "),
+                                  key, false, error))
             return error_prefix(error, "cannot create a table for the images of \"%s\"", capture->name);
     }
     return true;
@@ -209,6 +211,11 @@ Join capture_join(const Capture *capture, const Stage *stage, const Session *ses
 {
     const Table *table = capture->table;
     const GPtrArray *key = capture_key(capture, arena);
-    return (Join){table->sql, table->alias, target_index(table, key), capture_images(capture, stage, session, arena),
-                  target_match(session, arena, table, key, capture_key_names(capture, arena)), filter, false};
+    return (Join){table->sql,
+                  table->alias,
+                  target_index(table, key),
+                  capture_images(capture, stage, session, arena),
+                  target_match(session, arena, table, key, capture_key_names(capture, arena)),
+                  filter,
+                  false};
 }

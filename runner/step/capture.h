@@ -1,9 +1,9 @@
 /* Which rows of which tables a run images, and where it keeps the images. Part of the stored format.
  *
- * An image is a row with bf_seq, bf_change, the table's identifying columns, and its other columns before (bf_o1, ...) and
- * after (bf_n1, ...). An update of the target keeps it in the staging table; all others have a table
- * batchfix_<id>_image<generation>_<n>. A new generation begins when a run's action or tables change, so each key has its
- * images in one generation. */
+ * An image is a row with bf_seq, bf_change, the table's identifying columns, and its other columns before (bf_o1, ...)
+ * and after (bf_n1, ...). An update of the target keeps it in the staging table; all others have a table
+ * batchfix_<id>_image<generation>_<n>. A new generation begins when a run's action or tables change, so each key has
+ * its images in one generation. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -66,7 +66,8 @@ typedef struct {
 ImageSet *image_set_new(Arena *arena, int generation);
 /* Adds a capture that follows rows by the Columns `key`. One that has at most a row for each staged key, by that key,
  * may ask to live `in_stage`. */
-Capture *capture_add(ImageSet *set, Arena *arena, const Table *table, const GPtrArray *key, RowChange changes, bool in_stage);
+Capture *capture_add(ImageSet *set, Arena *arena, const Table *table, const GPtrArray *key, RowChange changes,
+                     bool in_stage);
 /* Does nothing if the column is there already. */
 ImageColumn *capture_add_column(Capture *capture, Arena *arena, const Column *column, ImageRole role);
 const ImageColumn *capture_find_column(const Capture *capture, const char *name);

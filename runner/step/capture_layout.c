@@ -3,8 +3,11 @@
 #include "source/target.h"
 #include "step/capture.h"
 
-static const char *const roles[] = {[ROLE_KEY] = "key",     [ROLE_WRITTEN] = "written", [ROLE_CHANGED] = "changed",
-                                    [ROLE_STAMP] = "stamp", [ROLE_CONTEXT] = "context"};
+static const char *const roles[] = {[ROLE_KEY] = "key",
+                                    [ROLE_WRITTEN] = "written",
+                                    [ROLE_CHANGED] = "changed",
+                                    [ROLE_STAMP] = "stamp",
+                                    [ROLE_CONTEXT] = "context"};
 
 static json_t *store_set(const ImageSet *set)
 {
@@ -12,12 +15,14 @@ static json_t *store_set(const ImageSet *set)
     FOR_EACH (const Capture, capture, set->captures) {
         json_t *columns = json_array();
         FOR_EACH (const ImageColumn, image, capture->columns)
-            json_array_append_new(columns, json_pack("{s:o, s:s, s:s?, s:s?}", "column", layout_of_column(image->column), "role",
-                                                     roles[image->role], "before", image->before, "after", image->after));
-        json_array_append_new(captures, json_pack("{s:s?, s:s, s:o, s:i, s:s?, s:s?, s:s?, s:b}", "schema", capture->schema, "table",
-                                                  capture->name, "columns", columns, "changes", capture->changes, "store",
-                                                  capture->store, "archive_schema", capture->archive_schema, "archive",
-                                                  capture->archive_name, "shared", capture->may_be_shared));
+            json_array_append_new(columns,
+                                  json_pack("{s:o, s:s, s:s?, s:s?}", "column", layout_of_column(image->column), "role",
+                                            roles[image->role], "before", image->before, "after", image->after));
+        json_array_append_new(captures,
+                              json_pack("{s:s?, s:s, s:o, s:i, s:s?, s:s?, s:s?, s:b}", "schema", capture->schema,
+                                        "table", capture->name, "columns", columns, "changes", capture->changes,
+                                        "store", capture->store, "archive_schema", capture->archive_schema, "archive",
+                                        capture->archive_name, "shared", capture->may_be_shared));
     }
     return captures;
 }
@@ -84,15 +89,17 @@ bool capture_attach(Capture *capture, Session *session, Arena *arena, Error **er
     FOR_EACH (ImageColumn, image, capture->columns) {
         const Column *was = image->column, *is = catalog_match_column(capture->table->columns, was->name);
         if (!is)
-            error_set(error, ERROR_REFUSED, "column \"%s\" of table \"%s\" was dropped or renamed after the fix", was->name,
-                      capture->name);
+            error_set(error, ERROR_REFUSED, "column \"%s\" of table \"%s\" was dropped or renamed after the fix",
+                      was->name, capture->name);
         else if (!g_str_equal(is->declaration, was->declaration))
-            error_set(error, ERROR_REFUSED, "column \"%s\" of table \"%s\" has changed its type since the fix, from %s to %s",
-                      was->name, capture->name, was->declaration, is->declaration);
+            error_set(error, ERROR_REFUSED,
+                      "column \"%s\" of table \"%s\" has changed its type since the fix, from %s to %s", was->name,
+                      capture->name, was->declaration, is->declaration);
         else
             image->column = is;
         if (image->column == was)
-            return error_hint(error, "Its saved values might not come back as they were. Put the column back as it was.");
+            return error_hint(error,
+                              "Its saved values might not come back as they were. Put the column back as it was.");
     }
     if (!catalog_is_unique(capture->table, capture_key(capture, arena))) {
         error_set(error, ERROR_REFUSED, "table \"%s\" has lost the primary key that its images follow", capture->name);

@@ -9,7 +9,8 @@ static bool is_named(const Capture *capture, Arena *arena, const char *written)
     g_string_replace(bare, "`", "", 0);
     const char *name = g_strstrip(bare->str);
     return g_ascii_strcasecmp(name, capture->name) == 0 ||
-           (capture->schema && g_ascii_strcasecmp(name, arena_printf(arena, "%s.%s", capture->schema, capture->name)) == 0);
+           (capture->schema &&
+            g_ascii_strcasecmp(name, arena_printf(arena, "%s.%s", capture->schema, capture->name)) == 0);
 }
 
 /* Each generation's widest capture of the table: a delete also has narrow ones, of references that it sets to NULL. */
@@ -48,11 +49,12 @@ static const char *select_side(const ImageScope *scope, Arena *arena, const Capt
     const char *applied = "IN ('COMPLETED', 'CONFLICT')";
     const char *filter = scope->filter;
     if (!filter)
-        filter = capture->store ? arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE status %s)", stage->table, applied)
-                                : arena_printf(arena, "bf_status %s", applied);
-    return arena_printf(arena, "SELECT %s FROM %s WHERE %s AND bf_change IN (%d, %d, %d)", arena_join(arena, columns, ", "),
-                        capture_images(capture, stage, scope->session, arena), filter, ROW_UPDATED, ROW_UNTOUCHED,
-                        after ? ROW_INSERTED : ROW_DELETED);
+        filter = capture->store
+                     ? arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE status %s)", stage->table, applied)
+                     : arena_printf(arena, "bf_status %s", applied);
+    return arena_printf(arena, "SELECT %s FROM %s WHERE %s AND bf_change IN (%d, %d, %d)",
+                        arena_join(arena, columns, ", "), capture_images(capture, stage, scope->session, arena), filter,
+                        ROW_UPDATED, ROW_UNTOUCHED, after ? ROW_INSERTED : ROW_DELETED);
 }
 
 const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *scope, Error **error)
@@ -68,6 +70,7 @@ const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *
         }
     }
     FOR_EACH (const Capture, capture, captures)
-        g_ptr_array_add(selects, (void *)select_side(scope, arena, capture, names, g_ascii_strcasecmp(placeholder->name, "after") == 0));
+        g_ptr_array_add(selects, (void *)select_side(scope, arena, capture, names,
+                                                     g_ascii_strcasecmp(placeholder->name, "after") == 0));
     return arena_printf(arena, "(%s)", arena_join(arena, selects, " UNION ALL "));
 }

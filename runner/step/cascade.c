@@ -15,7 +15,8 @@ static Capture *add_keyed(Fix *fix, const Table *table, RowChange changes, Error
 {
     const GPtrArray *identity = identity_of(fix, table);
     if (!identity) {
-        error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so its rows could not be restored", table->name);
+        error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so its rows could not be restored",
+                  table->name);
         error_hint(error, "Give it one, or say backout = false.");
         return NULL;
     }
@@ -23,7 +24,8 @@ static Capture *add_keyed(Fix *fix, const Table *table, RowChange changes, Error
         error_set(error, ERROR_REFUSED, "the change reaches more than %d tables", MOST_CAPTURES);
         return NULL;
     }
-    return target_check_table(table, error) ? capture_add(fix->images, fix->arena, table, identity, changes, false) : NULL;
+    return target_check_table(table, error) ? capture_add(fix->images, fix->arena, table, identity, changes, false)
+                                            : NULL;
 }
 
 Capture *cascade_capture(Fix *fix, const Table *table, RowChange changes, Error **error)
@@ -36,7 +38,9 @@ Capture *cascade_capture(Fix *fix, const Table *table, RowChange changes, Error 
     Capture *capture = add_keyed(fix, table, changes, error);
     for (guint i = 0; capture && i < table->columns->len; i++) {
         const Column *column = table->columns->pdata[i];
-        const ImageRole role = column->generated || column->identity ? ROLE_CONTEXT : column->auto_updated ? ROLE_STAMP : ROLE_CHANGED;
+        const ImageRole role = column->generated || column->identity ? ROLE_CONTEXT
+                               : column->auto_updated                ? ROLE_STAMP
+                                                                     : ROLE_CHANGED;
         capture_add_column(capture, fix->arena, column, role);
     }
     return capture;
@@ -67,14 +71,16 @@ bool cascade_add_route(Fix *fix, const Session *session, const Capture *parent, 
         if (!referenced)
             return error_set(error, ERROR_REFUSED, "cannot read column \"%s\" of table \"%s\"", name, parent->name);
         /* The parent's side comes first, since its collation is the one that the foreign key compares by. */
-        arena_add(arena, parts, "bf_p.%s = %s", referenced->before, target_column(session, arena, child->table, by->pdata[parts->len]));
+        arena_add(arena, parts, "bf_p.%s = %s", referenced->before,
+                  target_column(session, arena, child->table, by->pdata[parts->len]));
     }
     const char *on = arena_join(arena, parts, " AND ");
     FOR_EACH (const Route, route, fix->images->routes) {
         if (route->parent == parent && route->capture == child && g_str_equal(route->on, on))
             return true;
     }
-    capture_add_route(fix->images, arena, (Route){parent, child, on, target_index(child->table, by) ? by : NULL, false});
+    capture_add_route(fix->images, arena,
+                      (Route){parent, child, on, target_index(child->table, by) ? by : NULL, false});
     return true;
 }
 
@@ -127,6 +133,12 @@ bool cascade_follow(Fix *fix, Session *session, Error **error)
         Capture *parent = fix->images->captures->pdata[i];
         if (!(parent->changes & ROW_DELETED))
             continue;
+        if (parent->table->children_hidden && parent->changes == ROW_DELETED && fix->keeps_images) {
+            error_set(error, ERROR_REFUSED,
+                      "this login cannot see all tables that refer to \"%s\", so a cascade could go unimaged",
+                      parent->name);
+            return error_hint(error, "Grant it SELECT on the whole schema, or say backout = false.");
+        }
         FOR_EACH (const ForeignKey, key, parent->table->children) {
             if (key->on_delete != REFERENCE_RESTRICT && !follow_key(fix, session, parent, key, error))
                 return error_prefix(error, "a delete from \"%s\" reaches \"%s\"", parent->name, key->child_table);

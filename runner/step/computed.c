@@ -16,7 +16,8 @@ static GPtrArray *table_columns(const Session *session, Arena *arena, const GPtr
     GPtrArray *list = arena_list(arena);
     all[0] = (Column){"bf_value_seq", serial, serial, TYPE_INTEGER, .precision = 64};
     for (size_t i = 0; i < columns->len; i++) {
-        all[2 * i + 1] = (Column){arena_printf(arena, "bf_set%zu", i), "SMALLINT", "SMALLINT", TYPE_INTEGER, .precision = 16};
+        all[2 * i + 1] =
+            (Column){arena_printf(arena, "bf_set%zu", i), "SMALLINT", "SMALLINT", TYPE_INTEGER, .precision = 16};
         all[2 * i + 2] = *(const Column *)columns->pdata[i];
         all[2 * i + 2].name = arena_printf(arena, "bf_v%zu", i);
     }
@@ -29,14 +30,16 @@ bool computed_create(const Fix *fix, Session *owner, const GPtrArray *columns, E
 {
     g_autoptr(Arena) arena = arena_new();
     return stage_create_sibling(owner, values_table(fix, owner, arena),
-                                stage_declare(arena, table_columns(owner, arena, columns)), "bf_value_seq", false, error);
+                                stage_declare(arena, table_columns(owner, arena, columns)), "bf_value_seq", false,
+                                error);
 }
 
 const char *computed_source(const Fix *fix, const Session *session, Arena *arena)
 {
     const Dialect *dialect = session_dialect(session);
-    return arena_printf(arena, "%s %s %s ON bf_value_seq = bf_seq", fix->stage->source, dialect->ordered_join,
-                        dialect_table(session, arena, values_table(fix, session, arena), "bf_v", dialect->primary_index));
+    return arena_printf(
+        arena, "%s %s %s ON bf_value_seq = bf_seq", fix->stage->source, dialect->ordered_join,
+        dialect_table(session, arena, values_table(fix, session, arena), "bf_v", dialect->primary_index));
 }
 
 const char *computed_assignment(const Fix *fix, const Session *session, const Column *column, guint place)
@@ -65,14 +68,16 @@ static Rows *read_rows(const Fix *fix, Batch *batch, const Keys *keys, Error **e
         }
     }
     const Join join = fix_join(fix, keys_sql(arena, keys, "bf_seq"));
-    g_autoptr(Rows) rows = transfer_select(
-        batch->session, expressions, types,
-        arena_printf(arena, "FROM %s WHERE %s ORDER BY bf_seq", dialect_joined(batch->session, arena, &join), join.filter), error);
-    return rows && fix_check_count(table, keys->count, (int64_t)rows_count(rows), error) ? g_steal_pointer(&rows) : NULL;
+    g_autoptr(Rows) rows = transfer_select(batch->session, expressions, types,
+                                           arena_printf(arena, "FROM %s WHERE %s ORDER BY bf_seq",
+                                                        dialect_joined(batch->session, arena, &join), join.filter),
+                                           error);
+    return rows && fix_check_count(table, keys->count, (int64_t)rows_count(rows), error) ? g_steal_pointer(&rows)
+                                                                                         : NULL;
 }
 
-static bool compute_row(Batch *batch, const GPtrArray *columns, const Rows *rows, size_t row, int64_t seq, Rows *computed,
-                        bool *skipped, Error **error)
+static bool compute_row(Batch *batch, const GPtrArray *columns, const Rows *rows, size_t row, int64_t seq,
+                        Rows *computed, bool *skipped, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     Value *values = arena_alloc(arena, columns->len * sizeof(Value));
@@ -123,14 +128,15 @@ bool computed_fill(const Fix *fix, Batch *batch, const GPtrArray *columns, Keys 
     *keys = keys_of_rows(arena, computed);
     const Keys rest = keys_without(arena, &all, keys);
     return batch_move(batch, &rest, KEY_SKIPPED, "the update function returned nil", error) &&
-           (keys->count == 0 || transfer_insert(batch->session, values_table(fix, batch->session, arena), stored, computed, error));
+           (keys->count == 0 ||
+            transfer_insert(batch->session, values_table(fix, batch->session, arena), stored, computed, error));
 }
 
 bool computed_clear(const Fix *fix, Batch *batch, const Keys *keys, Error **error)
 {
-    return keys->count == 0 ||
-           session_send_later(batch->session,
-                              arena_printf(batch->arena, "DELETE FROM %s WHERE %s", values_table(fix, batch->session, batch->arena),
-                                           keys_sql(batch->arena, keys, "bf_value_seq")),
-                              error);
+    return keys->count == 0 || session_send_later(batch->session,
+                                                  arena_printf(batch->arena, "DELETE FROM %s WHERE %s",
+                                                               values_table(fix, batch->session, batch->arena),
+                                                               keys_sql(batch->arena, keys, "bf_value_seq")),
+                                                  error);
 }

@@ -7,7 +7,8 @@
 /* The condition that an updated row still holds what the fix wrote. */
 const char *conflict_still_fixed(const Capture *capture, const Session *session, Arena *arena);
 
-/* Locks the rows of a capture, makes the keys whose rows have changed since the fix CONFLICT, and takes them out of `keys`. */
+/* Locks the rows of a capture, makes the keys whose rows have changed since the fix CONFLICT, and takes them out of
+ * `keys`. */
 bool conflict_find(Batch *batch, const Capture *capture, Keys *keys, Error **error);
 
 /* Finds the keys with a row that is not as its before-image has it. Unless `strictly`, it overlooks the columns that a

@@ -17,7 +17,8 @@ static bool route_by_keys(Fix *fix, const Session *session, Capture *child, bool
         FOR_EACH (const Capture, parent, fix->images->captures) {
             /* A reference that the server sets to NULL does not make its row a child, unless nothing else does. */
             const bool owns = key->on_delete == REFERENCE_RESTRICT || key->on_delete == REFERENCE_CASCADE;
-            if (!capture_is_parent(parent, key) || (parent == child && child != fix->images->captures->pdata[0]) || (!owns && *found))
+            if (!capture_is_parent(parent, key) || (parent == child && child != fix->images->captures->pdata[0]) ||
+                (!owns && *found))
                 continue;
             if (!cascade_add_route(fix, session, parent, child, key, error))
                 return false;
@@ -44,7 +45,8 @@ static bool route_child(Fix *fix, const Session *session, const Listed *child, E
     bool found = false;
     if (!route_by_keys(fix, session, child->capture, &found, error) || found)
         return found;
-    error_set(error, ERROR_REFUSED, "no foreign key leads from \"%s\" to \"%s\"", child->capture->name, child->parent->name);
+    error_set(error, ERROR_REFUSED, "no foreign key leads from \"%s\" to \"%s\"", child->capture->name,
+              child->parent->name);
     return error_hint(error, "Say which rows belong to a key, as in on = \"invoice_id = :id\".");
 }
 
@@ -179,7 +181,8 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
         return STEP_FAILED;
     if (keys.count == 0)
         return STEP_DONE;
-    const StepOutcome outcome = (deletion->walks ? delete_with_images : delete_plainly)(fix, batch, &keys, filter, error);
+    const StepOutcome outcome =
+        (deletion->walks ? delete_with_images : delete_plainly)(fix, batch, &keys, filter, error);
     return outcome == STEP_DONE ? fix_finish(fix, batch, &keys, error) : outcome;
 }
 
@@ -192,15 +195,18 @@ bool delete_count_rows(const Fix *fix, const Ledger *ledger, int64_t total, int6
         return true;
     g_autoptr(Arena) arena = arena_new();
     StepMemory memory = {0};
-    Batch batch = {*ledger, ledger->session, arena, fix->stage, &memory, .from = KEY_PENDING, .keys = keys_range(1, total)};
-    bool ok = session_begin(batch.session, TRANSACTION_PLAIN, error) && images_before(fix, &batch, &batch.keys, NULL, LOCK_NONE, error);
+    Batch batch = {
+        *ledger, ledger->session, arena, fix->stage, &memory, .from = KEY_PENDING, .keys = keys_range(1, total)};
+    bool ok = session_begin(batch.session, TRANSACTION_PLAIN, error) &&
+              images_before(fix, &batch, &batch.keys, NULL, LOCK_NONE, error);
     *rows = 0;
     FOR_EACH (const Capture, capture, fix->images->captures) {
         int64_t count = 0;
-        ok = ok && (capture->changes != ROW_DELETED ||
-                    session_int(batch.session, &count, error, "SELECT count(*) FROM (SELECT DISTINCT %s FROM %s) AS bf_all",
-                                arena_join(arena, capture_key_names(capture, arena), ", "),
-                                capture_store(capture, fix->stage, batch.session, arena)));
+        ok = ok &&
+             (capture->changes != ROW_DELETED ||
+              session_int(batch.session, &count, error, "SELECT count(*) FROM (SELECT DISTINCT %s FROM %s) AS bf_all",
+                          arena_join(arena, capture_key_names(capture, arena), ", "),
+                          capture_store(capture, fix->stage, batch.session, arena)));
         *rows += count;
     }
     session_rollback(batch.session);

@@ -33,8 +33,14 @@ Fix *fix_prepare(Arena *arena, Session *session, const Plan *plan, const Stage *
 {
     const Syntax *syntax = &session_dialect(session)->syntax;
     Fix *fix = arena_struct(arena, Fix);
-    *fix = (Fix){arena, plan, stage, *target, action_of(plan->action.kind), .where_is_pure = true,
-                 .images = image_set_new(arena, generation), .mode = TRANSACTION_BATCH};
+    *fix = (Fix){arena,
+                 plan,
+                 stage,
+                 *target,
+                 action_of(plan->action.kind),
+                 .where_is_pure = true,
+                 .images = image_set_new(arena, generation),
+                 .mode = TRANSACTION_BATCH};
     if (!fix->action) {
         error_set(error, ERROR_REFUSED, "the plan has no action");
         error_hint(error, "Add update, delete, insert, upsert, sync, each or batch. Only `audit` works without one.");
@@ -95,8 +101,8 @@ static bool verify_guard(Fix *fix, Session *session, Error **error)
         arena_add(arena, parts, "bf_g.%s = %s", session_quote(session, arena, column->name), key->work);
     }
     fix->guard_match = arena_join(arena, parts, " AND ");
-    return session_exec(session, error, "SELECT 1 FROM %s AS bf_w JOIN (%s) AS bf_g ON %s LIMIT 0", fix->stage->work, guard,
-                        fix->guard_match) ||
+    return session_exec(session, error, "SELECT 1 FROM %s AS bf_w JOIN (%s) AS bf_g ON %s LIMIT 0", fix->stage->work,
+                        guard, fix->guard_match) ||
            error_prefix(error, "guard");
 }
 
@@ -104,7 +110,8 @@ bool fix_verify(Fix *fix, Session *session, Error **error)
 {
     if (fix->where && fix->target.table && fix->stage->has_data) {
         const Join join = fix_join(fix, NULL);
-        if (!session_exec(session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0", dialect_joined(session, fix->arena, &join), fix->where)) {
+        if (!session_exec(session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0",
+                          dialect_joined(session, fix->arena, &join), fix->where)) {
             error_prefix(error, "where");
             return error_refuse(error);
         }
@@ -128,7 +135,8 @@ Step fix_step(const Fix *fix)
 Join fix_join(const Fix *fix, const char *filter)
 {
     const Table *table = fix->target.table;
-    return (Join){table->sql, table->alias, target_index(table, fix->target.key), fix->stage->source, fix->match, filter, false};
+    return (Join){table->sql, table->alias, target_index(table, fix->target.key), fix->stage->source, fix->match,
+                  filter,     false};
 }
 
 bool fix_may_hurry(const Fix *fix, const Batch *batch)

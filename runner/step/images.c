@@ -22,13 +22,15 @@ static Finder find_by_route(const Fix *fix, const Session *session, Arena *arena
     const char *from = fix->stage->source, *seq = parent ? "bf_p.bf_seq" : "bf_w.bf_seq";
     const char *filter = keys_sql(arena, keys, seq);
     if (parent) {
-        from = dialect_table(session, arena, capture_store(parent, fix->stage, session, arena), "bf_p", dialect->primary_index);
+        from = dialect_table(session, arena, capture_store(parent, fix->stage, session, arena), "bf_p",
+                             dialect->primary_index);
         filter = arena_printf(arena, "%s AND bf_p.bf_round = %d", filter, parent_round);
     }
     if (parent && route->is_custom) {
         from = arena_printf(arena, "%s JOIN %s ON bf_p.bf_seq = bf_w.bf_seq", fix->stage->source, from);
         filter = arena_printf(arena, "%s AND %s", filter, keys_sql(arena, keys, "bf_w.bf_seq"));
-        if (scanner_qualifies(&dialect->syntax, route->on, parent->name) && !capture_same_table(parent, route->capture)) {
+        if (scanner_qualifies(&dialect->syntax, route->on, parent->name) &&
+            !capture_same_table(parent, route->capture)) {
             GPtrArray *names = capture_key_names(parent, arena);
             for (guint i = 0; i < names->len; i++)
                 names->pdata[i] = arena_printf(arena, "bf_p.%s", (const char *)names->pdata[i]);
@@ -51,8 +53,8 @@ static guint count_routes(const ImageSet *set, const Capture *capture)
 }
 
 /* Adds images of one side: the after side is for rows that the step inserted. */
-static bool add_images(Batch *batch, const Capture *capture, Finder finder, Round *round, bool may_be_there, RowLock how,
-                       Error **error)
+static bool add_images(Batch *batch, const Capture *capture, Finder finder, Round *round, bool may_be_there,
+                       RowLock how, Error **error)
 {
     Arena *arena = batch->arena;
     Session *session = batch->session;
@@ -67,23 +69,24 @@ static bool add_images(Batch *batch, const Capture *capture, Finder finder, Roun
             arena_add(arena, same_row, "bf_x.%s = %s", image->before, value);
     }
     if (may_be_there) {
-        finder.from = arena_printf(arena, "%s LEFT JOIN %s AS bf_x ON bf_x.bf_seq = %s AND %s", finder.from, store, finder.seq,
-                                   arena_join(arena, same_row, " AND "));
+        finder.from = arena_printf(arena, "%s LEFT JOIN %s AS bf_x ON bf_x.bf_seq = %s AND %s", finder.from, store,
+                                   finder.seq, arena_join(arena, same_row, " AND "));
         finder.filter = arena_printf(arena, "%s AND bf_x.bf_seq IS NULL", finder.filter);
     }
     /* A row counts as deleted until it is found again. */
     const RowChange change = after ? ROW_INSERTED : capture->changes & ROW_DELETED;
     if (!session_change(session, &round->rows, error,
-                        "INSERT INTO %s (bf_seq, bf_round, bf_change, %s) SELECT %s, %d, %d, %s FROM %s WHERE %s%s", store,
-                        arena_join(arena, names, ", "), finder.seq, round->number, change, arena_join(arena, values, ", "),
-                        finder.from, finder.filter, how ? session_dialect(session)->lock(arena, capture->table->alias, how) : ""))
+                        "INSERT INTO %s (bf_seq, bf_round, bf_change, %s) SELECT %s, %d, %d, %s FROM %s WHERE %s%s",
+                        store, arena_join(arena, names, ", "), finder.seq, round->number, change,
+                        arena_join(arena, values, ", "), finder.from, finder.filter,
+                        how ? session_dialect(session)->lock(arena, capture->table->alias, how) : ""))
         return false;
     batch->change.images += round->rows;
     return true;
 }
 
-static bool add_round(Batch *batch, GPtrArray *rounds, const Capture *capture, Finder finder, bool may_be_there, RowLock how,
-                      Error **error)
+static bool add_round(Batch *batch, GPtrArray *rounds, const Capture *capture, Finder finder, bool may_be_there,
+                      RowLock how, Error **error)
 {
     Round *round = arena_struct(batch->arena, Round);
     *round = (Round){capture, (int)rounds->len, 0};
@@ -105,11 +108,14 @@ static bool copy_side(Batch *batch, const Capture *capture, const Keys *keys, bo
         const char *value = target_column(session, arena, capture->table, image->column);
         if (image->role == ROLE_KEY)
             arena_add(arena, names, "bf_i.%s",
-                      capture->store ? image->before : ((const StageColumn *)batch->stage->keys->pdata[names->len])->stored);
+                      capture->store ? image->before
+                                     : ((const StageColumn *)batch->stage->keys->pdata[names->len])->stored);
         else
             g_ptr_array_add(assignments, dialect_assignment(arena, after ? image->after : image->before, value));
         if (image->role == ROLE_CHANGED || image->role == ROLE_WRITTEN)
-            arena_add(arena, unchanged, "%s", image->role == ROLE_WRITTEN ? "1 = 0" : dialect->same(arena, image->column, image->before, value));
+            arena_add(arena, unchanged, "%s",
+                      image->role == ROLE_WRITTEN ? "1 = 0"
+                                                  : dialect->same(arena, image->column, image->before, value));
     }
     arena_add(arena, unchanged, "1 = 1");
     const char *change = arena_printf(arena, "CASE WHEN %s THEN %d ELSE %d END", arena_join(arena, unchanged, " AND "),
@@ -155,8 +161,9 @@ static bool follow_routes(const Fix *fix, Batch *batch, const Keys *keys, const 
             continue;
         Finder finder = find_by_route(fix, batch->session, batch->arena, route, keys, parent ? parent->number : 0);
         finder.filter = filter ? filter : finder.filter;
-        if (capture->store ? !add_round(batch, rounds, capture, finder, count_routes(fix->images, capture) > 1, how, error)
-                           : !copy_side(batch, capture, keys, false, error))
+        if (capture->store
+                ? !add_round(batch, rounds, capture, finder, count_routes(fix->images, capture) > 1, how, error)
+                : !copy_side(batch, capture, keys, false, error))
             return false;
     }
     return true;
@@ -165,11 +172,13 @@ static bool follow_routes(const Fix *fix, Batch *batch, const Keys *keys, const 
 GPtrArray *images_before(const Fix *fix, Batch *batch, const Keys *keys, const char *filter, RowLock how, Error **error)
 {
     GPtrArray *rounds = arena_list(batch->arena);
-    if (!follow_routes(fix, batch, keys, NULL, filter, rounds, how, error) || !add_strays(fix, batch, keys, rounds, how, error))
+    if (!follow_routes(fix, batch, keys, NULL, filter, rounds, how, error) ||
+        !add_strays(fix, batch, keys, rounds, how, error))
         return NULL;
     for (guint i = 0; i < rounds->len; i++) {
         const Round *round = rounds->pdata[i];
-        if (follows_children(batch, round->capture) && !follow_routes(fix, batch, keys, round, NULL, rounds, how, error))
+        if (follows_children(batch, round->capture) &&
+            !follow_routes(fix, batch, keys, round, NULL, rounds, how, error))
             return NULL;
     }
     return rounds;
@@ -190,11 +199,13 @@ static StepOutcome notice_deletes(const Fix *fix, Batch *batch, const Capture *c
         return STEP_DONE;
     int64_t deleted = 0;
     if (!session_int(batch->session, &deleted, error, "SELECT count(*) FROM %s WHERE %s AND bf_change = %d",
-                     capture_images(capture, fix->stage, batch->session, batch->arena), keys_sql(batch->arena, keys, "bf_seq"), ROW_DELETED))
+                     capture_images(capture, fix->stage, batch->session, batch->arena),
+                     keys_sql(batch->arena, keys, "bf_seq"), ROW_DELETED))
         return STEP_FAILED;
     if (deleted && capture->unfollowable) {
-        error_set(error, ERROR_STATEMENT, "deletes from \"%s\" cascade to table \"%s\", which has no primary key to image by",
-                  capture->name, capture->unfollowable);
+        error_set(error, ERROR_STATEMENT,
+                  "deletes from \"%s\" cascade to table \"%s\", which has no primary key to image by", capture->name,
+                  capture->unfollowable);
         return step_outcome(error_hint(error, "Give it one, or say backout = false."));
     }
     batch->memory->has_seen_deletes = deleted > 0;
@@ -207,21 +218,23 @@ static StepOutcome add_inserted(const Fix *fix, Batch *batch, const Capture *cap
     FOR_EACH (const Route, route, fix->images->routes) {
         Round round = {capture, -1, 0};
         if (route->capture == capture && !route->parent &&
-            !add_images(batch, capture, find_by_route(fix, batch->session, batch->arena, route, keys, 0), &round, true, LOCK_NONE, error))
+            !add_images(batch, capture, find_by_route(fix, batch->session, batch->arena, route, keys, 0), &round, true,
+                        LOCK_NONE, error))
             return STEP_FAILED;
         inserted += round.rows;
     }
     return inserted ? strays_find(batch, capture, keys, error) : STEP_DONE;
 }
 
-const char *images_of_table(const ImageSet *set, const Capture *capture, const Batch *batch, const char *filter)
+const char *images_of_table(const ImageSet *set, const Capture *capture, const Stage *stage, const Session *session,
+                            Arena *arena, const char *filter)
 {
-    Arena *arena = batch->arena;
     GPtrArray *selects = arena_list(arena);
     FOR_EACH (const Capture, other, set->captures) {
         if (capture_same_table(other, capture))
-            arena_add(arena, selects, "SELECT bf_seq, %s FROM %s WHERE %s", arena_join(arena, capture_key_names(other, arena), ", "),
-                      capture_images(other, batch->stage, batch->session, arena), filter);
+            arena_add(arena, selects, "SELECT bf_seq, %s FROM %s WHERE %s",
+                      arena_join(arena, capture_key_names(other, arena), ", "),
+                      capture_images(other, stage, session, arena), filter);
     }
     return arena_join(arena, selects, " UNION ALL ");
 }
@@ -232,10 +245,11 @@ static StepOutcome check_overlap(const Fix *fix, Batch *batch, const Capture *ca
     Arena *arena = batch->arena;
     int64_t shared = 0;
     if (keys->count > 1 && capture->may_be_shared &&
-        !session_int(batch->session, &shared, error,
-                     "SELECT 1 FROM (%s) AS bf_all GROUP BY %s HAVING min(bf_seq) <> max(bf_seq) LIMIT 1",
-                     images_of_table(fix->images, capture, batch, keys_sql(arena, keys, "bf_seq")),
-                     arena_join(arena, capture_key_names(capture, arena), ", ")))
+        !session_int(
+            batch->session, &shared, error,
+            "SELECT 1 FROM (%s) AS bf_all GROUP BY %s HAVING min(bf_seq) <> max(bf_seq) LIMIT 1",
+            images_of_table(fix->images, capture, fix->stage, batch->session, arena, keys_sql(arena, keys, "bf_seq")),
+            arena_join(arena, capture_key_names(capture, arena), ", ")))
         return STEP_FAILED;
     return shared ? STEP_SPLIT : STEP_DONE;
 }
@@ -263,9 +277,10 @@ bool images_clear(const ImageSet *set, Batch *batch, const Keys *keys, Error **e
     FOR_EACH (const Capture, capture, set->captures) {
         const char *store = capture_store(capture, batch->stage, batch->session, arena);
         int64_t removed = 0;
-        if (capture->store ? !session_change(batch->session, &removed, error, "DELETE FROM %s WHERE %s", store, keys_sql(arena, keys, "bf_seq"))
-                           : !session_exec(batch->session, error, "UPDATE %s SET bf_change = %d WHERE %s", store, ROW_NO_IMAGE,
-                                           keys_sql(arena, keys, "seq")))
+        if (capture->store ? !session_change(batch->session, &removed, error, "DELETE FROM %s WHERE %s", store,
+                                             keys_sql(arena, keys, "bf_seq"))
+                           : !session_exec(batch->session, error, "UPDATE %s SET bf_change = %d WHERE %s", store,
+                                           ROW_NO_IMAGE, keys_sql(arena, keys, "seq")))
             return false;
         batch->change.images -= removed;
     }

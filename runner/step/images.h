@@ -12,13 +12,15 @@ typedef struct {
 
 /* Locks and images the rows that the step may change. `filter` is the condition on the work view and the target that
  * picks the keys, or NULL for just `keys`. Returns the Rounds. */
-GPtrArray *images_before(const Fix *fix, Batch *batch, const Keys *keys, const char *filter, RowLock how, Error **error);
+GPtrArray *images_before(const Fix *fix, Batch *batch, const Keys *keys, const char *filter, RowLock how,
+                         Error **error);
 /* Images the same rows after the change, and those that it added. Asks for the batch again if it changed rows that were
  * not imaged, and for a smaller one if two keys share a row. */
 StepOutcome images_after(const Fix *fix, Batch *batch, const Keys *keys, Error **error);
 bool images_clear(const ImageSet *set, Batch *batch, const Keys *keys, Error **error);
 
 /* A query for the images' bf_seq and key columns (bf_i1, ...) over all captures of `capture`'s table in `set`. */
-const char *images_of_table(const ImageSet *set, const Capture *capture, const Batch *batch, const char *filter);
+const char *images_of_table(const ImageSet *set, const Capture *capture, const Stage *stage, const Session *session,
+                            Arena *arena, const char *filter);
 /* Tries the users' `on` conditions on no rows. */
 bool images_verify(const Fix *fix, Session *session, Error **error);

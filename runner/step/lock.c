@@ -11,13 +11,14 @@ static bool find_misses(const Fix *fix, Batch *batch, const Keys *keys, Misses *
 {
     Arena *arena = batch->arena;
     const Target *target = &fix->target;
-    const char *absent = arena_printf(arena, "%s IS NULL", target_column(batch->session, arena, target->table, target->key->pdata[0]));
-    g_autoptr(Rows) rows = session_query(
-        batch->session, error,
-        "SELECT bf_seq, CASE WHEN %s THEN 1 ELSE 0 END FROM %s LEFT JOIN %s ON %s WHERE %s AND "
-        "CASE WHEN %s THEN 1 WHEN %s THEN 0 ELSE 1 END = 1",
-        absent, fix->stage->source, target_from(batch->session, arena, target->table, target->key), fix->match,
-        batch_filter(batch, keys), absent, fix->where ? fix->where : "1 = 1");
+    const char *absent =
+        arena_printf(arena, "%s IS NULL", target_column(batch->session, arena, target->table, target->key->pdata[0]));
+    g_autoptr(Rows) rows =
+        session_query(batch->session, error,
+                      "SELECT bf_seq, CASE WHEN %s THEN 1 ELSE 0 END FROM %s LEFT JOIN %s ON %s WHERE %s AND "
+                      "CASE WHEN %s THEN 1 WHEN %s THEN 0 ELSE 1 END = 1",
+                      absent, fix->stage->source, target_from(batch->session, arena, target->table, target->key),
+                      fix->match, batch_filter(batch, keys), absent, fix->where ? fix->where : "1 = 1");
     if (!rows)
         return false;
     GArray *gone = g_array_new(false, false, sizeof(int64_t));
@@ -46,8 +47,8 @@ bool lock_settle_rest(const Fix *fix, Batch *batch, Error **error)
     return find_misses(fix, batch, &batch->keys, &misses, error) && skip(batch, &misses, error);
 }
 
-/* Finds the batch's keys that follow an unsettled key of their group which is not among `going`. A key that is held back
- * stays PENDING, so of all the keys before the batch the last that was not skipped tells enough. */
+/* Finds the batch's keys that follow an unsettled key of their group which is not among `going`. A key that is held
+ * back stays PENDING, so of all the keys before the batch the last that was not skipped tells enough. */
 static bool find_held(Batch *batch, const Keys *going, Error **error)
 {
     Arena *arena = batch->arena;
@@ -56,12 +57,14 @@ static bool find_held(Batch *batch, const Keys *going, Error **error)
     return session_int(batch->session, &previous, error,
                        "SELECT seq FROM %s WHERE seq < %" PRId64 " AND status <> 'SKIPPED' ORDER BY seq DESC LIMIT 1",
                        stage->table, batch->keys.first) &&
-           batch_select(batch, &batch->held, error,
-                        "SELECT bf_seq FROM (SELECT bf_group AS bf_stuck_group, min(seq) AS bf_stuck FROM %s WHERE seq BETWEEN %" PRId64
-                        " AND %" PRId64 " AND status IN ('PENDING', 'FAILED', 'IN_DOUBT') AND NOT (%s) GROUP BY bf_group) AS bf_b "
-                        "JOIN %s AS bf_w ON bf_group = bf_stuck_group AND bf_seq > bf_stuck WHERE %s",
-                        stage->table, previous, batch->keys.last, keys_sql(arena, going, "seq"), stage->work,
-                        batch_filter(batch, &batch->keys));
+           batch_select(
+               batch, &batch->held, error,
+               "SELECT bf_seq FROM (SELECT bf_group AS bf_stuck_group, min(seq) AS bf_stuck FROM %s WHERE seq BETWEEN %" PRId64
+               " AND %" PRId64
+               " AND status IN ('PENDING', 'FAILED', 'IN_DOUBT') AND NOT (%s) GROUP BY bf_group) AS bf_b "
+               "JOIN %s AS bf_w ON bf_group = bf_stuck_group AND bf_seq > bf_stuck WHERE %s",
+               stage->table, previous, batch->keys.last, keys_sql(arena, going, "seq"), stage->work,
+               batch_filter(batch, &batch->keys));
 }
 
 static bool note_held(Batch *batch, Error **error)
@@ -79,8 +82,9 @@ static bool lock_matching(const Fix *fix, Batch *batch, const Keys *wanted, RowL
     const Join join = fix_join(fix, NULL);
     /* A `where` that reads other rows must see them as they are once the lock is held, so it gets a later statement. */
     const bool checks_where = fix->where && fix->where_is_pure;
-    if (!batch_select(batch, locked, error, "SELECT bf_seq FROM %s WHERE %s AND %s%s", dialect_joined(batch->session, arena, &join),
-                      batch_filter(batch, wanted), checks_where ? fix->where : "1 = 1",
+    if (!batch_select(batch, locked, error, "SELECT bf_seq FROM %s WHERE %s AND %s%s",
+                      dialect_joined(batch->session, arena, &join), batch_filter(batch, wanted),
+                      checks_where ? fix->where : "1 = 1",
                       session_dialect(batch->session)->lock(arena, join.alias, how | LOCK_SKIPPING)))
         return false;
     const Keys doubtful = fix->where_is_pure ? keys_without(arena, wanted, locked) : *wanted;

@@ -25,5 +25,5 @@ Step move_step(Arena *arena, KeyStatus from, KeyStatus to, const char *message, 
 {
     Move *move = arena_struct(arena, Move);
     *move = (Move){to, message, sets};
-    return (Step){apply, move, TRANSACTION_BATCH | TRANSACTION_KEYED, from, from, false};
+    return (Step){apply, move, TRANSACTION_LEDGER | TRANSACTION_KEYED, from, from, false};
 }

@@ -15,15 +15,17 @@ typedef struct {
 static Join join_changed(const Part *part, RowChange change)
 {
     Batch *batch = part->batch;
-    return capture_join(part->capture, batch->stage, batch->session, batch->arena,
-                        arena_printf(batch->arena, "%s AND bf_change = %d", keys_sql(batch->arena, part->keys, "bf_seq"), change));
+    return capture_join(
+        part->capture, batch->stage, batch->session, batch->arena,
+        arena_printf(batch->arena, "%s AND bf_change = %d", keys_sql(batch->arena, part->keys, "bf_seq"), change));
 }
 
 static bool update_rows(const Part *part, const Join *join, const GPtrArray *assignments, Error **error)
 {
     Session *session = part->batch->session;
     return assignments->len == 0 ||
-           session_exec(session, error, "%s", session_dialect(session)->update_join(session, part->batch->arena, join, assignments));
+           session_exec(session, error, "%s",
+                        session_dialect(session)->update_join(session, part->batch->arena, join, assignments));
 }
 
 static GPtrArray *old_values(const Capture *capture, const Session *session, Arena *arena)
@@ -33,12 +35,15 @@ static GPtrArray *old_values(const Capture *capture, const Session *session, Are
     FOR_EACH (const ImageColumn, image, capture->columns) {
         const char *now = target_column(session, arena, capture->table, image->column), *value = image->before;
         if (image->role == ROLE_CHANGED)
-            value = arena_printf(arena, "CASE WHEN %s THEN %s ELSE %s END", dialect->same(arena, image->column, image->before, image->after), now, image->before);
+            value = arena_printf(arena, "CASE WHEN %s THEN %s ELSE %s END",
+                                 dialect->same(arena, image->column, image->before, image->after), now, image->before);
         else if (image->role == ROLE_STAMP)
-            value = arena_printf(arena, "CASE WHEN %s THEN %s ELSE %s END", dialect->same(arena, image->column, now, image->after), image->before, now);
+            value = arena_printf(arena, "CASE WHEN %s THEN %s ELSE %s END",
+                                 dialect->same(arena, image->column, now, image->after), image->before, now);
         else if (image->role != ROLE_WRITTEN)
             continue;
-        g_ptr_array_add(assignments, dialect_assignment(arena, session_quote(session, arena, image->column->name), value));
+        g_ptr_array_add(assignments,
+                        dialect_assignment(arena, session_quote(session, arena, image->column->name), value));
     }
     return assignments;
 }
@@ -105,10 +110,12 @@ static bool complete_deleted(const Part *part, Error **error)
         const bool may_differ = has_triggers || refers_ahead(part, column);
         if (image->role == ROLE_KEY || column->generated || column->identity || !(may_differ || column->auto_updated))
             continue;
-        g_ptr_array_add(assignments, dialect_assignment(arena, session_quote(session, arena, column->name), image->before));
+        g_ptr_array_add(assignments,
+                        dialect_assignment(arena, session_quote(session, arena, column->name), image->before));
         if (may_differ)
             arena_add(arena, different, "NOT %s",
-                      session_dialect(session)->same(arena, column, target_column(session, arena, capture->table, column), image->before));
+                      session_dialect(session)->same(
+                          arena, column, target_column(session, arena, capture->table, column), image->before));
     }
     Join join = join_changed(part, ROW_DELETED);
     join.filter = arena_printf(arena, "%s AND (%s)", join.filter, arena_join(arena, different, " OR "));
@@ -132,7 +139,8 @@ static const char *is_childless(const Part *part)
         if (g_strcmp0(key->child_schema, key->parent_schema) == 0 && g_str_equal(key->child_table, key->parent_table))
             arena_add(arena, parts, "CASE WHEN %s THEN 0 ELSE 1 END = 1", arena_join(arena, itself, " AND "));
         arena_add(arena, conditions, "(SELECT 1 FROM %s AS bf_child WHERE %s LIMIT 1) IS NULL",
-                  session_qualify(session, arena, key->child_schema, key->child_table), arena_join(arena, parts, " AND "));
+                  session_qualify(session, arena, key->child_schema, key->child_table),
+                  arena_join(arena, parts, " AND "));
     }
     return arena_join(arena, conditions, " AND ");
 }
@@ -149,7 +157,8 @@ static bool remove_inserted(const Part *part, Error **error)
     if (has_children) {
         /* DISTINCT makes it a table of its own, as a server may not read the table that it deletes from. */
         join.other = arena_printf(arena, "(SELECT DISTINCT %s FROM %s WHERE %s AND %s) AS bf_free",
-                                  arena_join(arena, capture_key_names(capture, arena), ", "), join.other, join.filter, is_childless(part));
+                                  arena_join(arena, capture_key_names(capture, arena), ", "), join.other, join.filter,
+                                  is_childless(part));
         join.filter = "1 = 1";
     }
     for (int64_t deleted = 1; deleted > 0; deleted *= has_children) {
@@ -168,7 +177,8 @@ static bool refers_to_itself(const Capture *capture)
     return false;
 }
 
-/* An updated row may have taken a deleted one's unique value, so it goes first, unless it may have referred to that row. */
+/* An updated row may have taken a deleted one's unique value, so it goes first, unless it may have referred to that
+ * row. */
 static bool restore_rows(const Part *part, Error **error)
 {
     if (part->capture->changes == ROW_UPDATED)
@@ -197,19 +207,23 @@ static StepOutcome check_restored(const Part *part, Error **error)
     Keys stuck;
     if (capture->changes & ROW_INSERTED && capture->table->children->len) {
         const Join join = join_changed(part, ROW_INSERTED);
-        if (!batch_select(batch, &stuck, error, "SELECT DISTINCT bf_seq FROM %s WHERE %s", dialect_joined(batch->session, batch->arena, &join), join.filter))
+        if (!batch_select(batch, &stuck, error, "SELECT DISTINCT bf_seq FROM %s WHERE %s",
+                          dialect_joined(batch->session, batch->arena, &join), join.filter))
             return STEP_FAILED;
         if (stuck.count)
-            return batch_blame(batch, &stuck, KEY_CONFLICT,
-                               arena_printf(batch->arena, "a row that the fix added to \"%s\" has gained children", capture->name));
+            return batch_blame(
+                batch, &stuck, KEY_CONFLICT,
+                arena_printf(batch->arena, "a row that the fix added to \"%s\" has gained children", capture->name));
     }
     if (!catalog_has_trigger(capture->table, TRIGGER_INSERT | TRIGGER_UPDATE | TRIGGER_DELETE))
         return STEP_DONE;
     if (!conflict_find_unrestored(batch, capture, part->keys, false, &stuck, error))
         return STEP_FAILED;
-    return stuck.count ? batch_blame(batch, &stuck, KEY_CONFLICT,
-                                     arena_printf(batch->arena, "a trigger of \"%s\" keeps the old values from coming back", capture->name))
-                       : STEP_DONE;
+    return stuck.count
+               ? batch_blame(batch, &stuck, KEY_CONFLICT,
+                             arena_printf(batch->arena, "a trigger of \"%s\" keeps the old values from coming back",
+                                          capture->name))
+               : STEP_DONE;
 }
 
 static StepOutcome restore_set(Batch *batch, const ImageSet *set, const Keys *keys, Error **error)
@@ -237,7 +251,10 @@ static const Capture *plain_update(const GPtrArray *sets)
 {
     const ImageSet *set = sets->pdata[0];
     const Capture *capture = sets->len == 1 && set->captures->len == 1 ? set->captures->pdata[0] : NULL;
-    return capture && !capture->store && capture->changes == ROW_UPDATED && !catalog_has_trigger(capture->table, TRIGGER_UPDATE) ? capture : NULL;
+    return capture && !capture->store && capture->changes == ROW_UPDATED &&
+                   !catalog_has_trigger(capture->table, TRIGGER_UPDATE)
+               ? capture
+               : NULL;
 }
 
 static bool restore_with_statuses(Batch *batch, const Capture *capture, Error **error)
@@ -246,7 +263,8 @@ static bool restore_with_statuses(Batch *batch, const Capture *capture, Error **
     GPtrArray *names = arena_list(arena);
     FOR_EACH (const ImageColumn, image, capture->columns)
         arena_add(arena, names, image->role == ROLE_KEY ? "%s" : "%s, %s", image->before, image->after);
-    const char *filter = arena_printf(arena, "%s AND %s", batch_filter(batch, &batch->keys), conflict_still_fixed(capture, batch->session, arena));
+    const char *filter = arena_printf(arena, "%s AND %s", batch_filter(batch, &batch->keys),
+                                      conflict_still_fixed(capture, batch->session, arena));
     StagedUpdate update = {capture_join(capture, batch->stage, batch->session, arena, filter),
                            .work_columns = arena_join(arena, names, ", "),
                            .assignments = old_values(capture, batch->session, arena), .images = arena_list(arena)};
@@ -262,7 +280,7 @@ static StepOutcome apply(const Step *step, Batch *batch, Error **error)
         return STEP_FAILED;
     if (batch->moved == batch->keys.count)
         return STEP_DONE;
-    batch->careful = batch->careful && batch->moved == 0;
+    batch->verified = batch->verified && batch->moved == 0;
     Keys keys;
     if (!batch_verified_keys(batch, &keys, error))
         return STEP_FAILED;
@@ -283,8 +301,10 @@ Step restore_step(const GPtrArray *sets)
     bool is_keyed = true;
     FOR_EACH (const ImageSet, set, sets) {
         FOR_EACH (const Capture, capture, set->captures)
-            is_keyed = is_keyed && !capture->archive && !(capture->changes & ROW_INSERTED && capture->table->children->len) &&
+            is_keyed = is_keyed && !capture->archive &&
+                       !(capture->changes & ROW_INSERTED && capture->table->children->len) &&
                        !catalog_has_trigger(capture->table, TRIGGER_INSERT | TRIGGER_UPDATE | TRIGGER_DELETE);
     }
-    return (Step){apply, sets, TRANSACTION_BATCH | (is_keyed ? TRANSACTION_KEYED : 0), KEY_COMPLETED, KEY_CONFLICT, true};
+    return (Step){apply,         sets,         TRANSACTION_BATCH | (is_keyed ? TRANSACTION_KEYED : 0),
+                  KEY_COMPLETED, KEY_CONFLICT, true};
 }

@@ -16,7 +16,8 @@ typedef struct {
     const GPtrArray *sets; /* of a backout, whose statements see their key's images; else NULL */
 } Script;
 
-/* `columns` stand for one key's columns; NULL for a set-based script. `filter` is the condition on bf_seq for its keys. */
+/* `columns` stand for one key's columns; NULL for a set-based script. `filter` is the condition on bf_seq for its keys.
+ */
 static GPtrArray *expand(const Script *script, const Session *session, Arena *arena, const GPtrArray *columns,
                          const char *filter, Error **error)
 {
@@ -82,9 +83,13 @@ static bool loop_on_client(const Script *script, Batch *batch, const Keys *keys,
         g_autoptr(Arena) arena = arena_new();
         GPtrArray *values = arena_list(arena);
         FOR_EACH (const Column, type, types)
-            g_ptr_array_add(values, (void *)transfer_operand(batch->session, arena, type, rows_value(rows, row, values->len)));
+            g_ptr_array_add(values,
+                            (void *)transfer_operand(batch->session, arena, type, rows_value(rows, row, values->len)));
         const int64_t seq = keys_at(keys, script->sets ? keys->count - 1 - (int64_t)row : (int64_t)row);
-        if (!run_all(batch->session, expand(script, batch->session, arena, values, arena_printf(arena, "bf_seq = %" PRId64, seq), error), error))
+        if (!run_all(
+                batch->session,
+                expand(script, batch->session, arena, values, arena_printf(arena, "bf_seq = %" PRId64, seq), error),
+                error))
             return false;
     }
     return rows != NULL;
@@ -104,7 +109,8 @@ static StepOutcome loop_over(const Script *script, Batch *batch, const Keys *key
     if (!body)
         return STEP_FAILED;
     const char *query = arena_printf(arena, "SELECT bf_seq, %s %s", arena_join(arena, names, ", "), rest);
-    const char *loop = dialect->loop && !batch->memory->loops_on_client ? dialect->loop(arena, dialect, query, body) : NULL;
+    const char *loop =
+        dialect->loop && !batch->memory->loops_on_client ? dialect->loop(arena, dialect, query, body) : NULL;
     if (!loop)
         return step_outcome(loop_on_client(script, batch, keys, rest, error));
     if (session_exec(batch->session, error, "%s", loop))
@@ -119,10 +125,12 @@ static StepOutcome loop_over(const Script *script, Batch *batch, const Keys *key
 
 static StepOutcome run_script(const Script *script, Batch *batch, const Keys *keys, Error **error)
 {
-    const StepOutcome outcome =
-        script->per_key ? loop_over(script, batch, keys, error)
-                        : step_outcome(run_all(batch->session, expand(script, batch->session, batch->arena, NULL,
-                                                                      keys_sql(batch->arena, keys, "bf_seq"), error), error));
+    const StepOutcome outcome = script->per_key
+                                    ? loop_over(script, batch, keys, error)
+                                    : step_outcome(run_all(batch->session,
+                                                           expand(script, batch->session, batch->arena, NULL,
+                                                                  keys_sql(batch->arena, keys, "bf_seq"), error),
+                                                           error));
     if (outcome == STEP_FAILED && error_is(*error, ERROR_STATEMENT))
         error_prefix(error, "%s", script->field);
     return outcome;
@@ -144,14 +152,16 @@ static StepOutcome run_watched(const Script *script, Batch *batch, const Keys *k
     static const char doubt[] = "the plan's SQL ended the transaction on its own, so this key may be changed in part";
     if (session_can_guard(batch->session))
         return run_script(script, batch, keys, error);
-    if (!move_aside(batch, keys, batch->from, KEY_IN_DOUBT, doubt, error) || !session_exec(batch->session, error, "SAVEPOINT batchfix"))
+    if (!move_aside(batch, keys, batch->from, KEY_IN_DOUBT, doubt, error) ||
+        !session_exec(batch->session, error, "SAVEPOINT batchfix"))
         return STEP_FAILED;
     const StepOutcome outcome = run_script(script, batch, keys, error);
     if (outcome == STEP_FAILED && (error_is(*error, ERROR_CONTENTION) || error_is(*error, ERROR_CONNECTION)))
         return outcome;
     g_autoptr(Error) lost = NULL;
     if (session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix"))
-        return outcome == STEP_DONE ? step_outcome(move_aside(batch, keys, KEY_IN_DOUBT, batch->from, NULL, error)) : outcome;
+        return outcome == STEP_DONE ? step_outcome(move_aside(batch, keys, KEY_IN_DOUBT, batch->from, NULL, error))
+                                    : outcome;
     if (lost->class == ERROR_CONNECTION || lost->class == ERROR_CONTENTION)
         return step_outcome(error_move(error, &lost));
     error_clear(error);
@@ -164,7 +174,8 @@ static const char *default_on(const Fix *fix, const Session *session, const Tabl
     FOR_EACH (const StageColumn, key, fix->stage->keys) {
         const Column *column = catalog_column(table, key->column->name, error);
         if (!column) {
-            error_hint(error, "Say which of its rows belong to a key, as in on = \"account_id = :%s\".", key->column->name);
+            error_hint(error, "Say which of its rows belong to a key, as in on = \"account_id = :%s\".",
+                       key->column->name);
             return NULL;
         }
         g_ptr_array_add(*by, (void *)column);
@@ -204,7 +215,8 @@ static bool add_capture(Fix *fix, Session *session, const PlanCapture *planned, 
     const char *on = planned->on ? names_expression(&names, fix->arena, "on", planned->on, error)
                                  : default_on(fix, session, capture->table, &by, error);
     return on && capture_add_route(fix->images, fix->arena,
-                                   (Route){NULL, capture, on, by && target_index(capture->table, by) ? by : NULL, planned->on != NULL});
+                                   (Route){NULL, capture, on, by && target_index(capture->table, by) ? by : NULL,
+                                           planned->on != NULL});
 }
 
 static Script *read_script(Arena *arena, Session *session, Script script, const GPtrArray *texts, Error **error)
@@ -220,8 +232,9 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     const Plan *plan = fix->plan;
     const bool per_key = plan->action.kind == ACTION_EACH;
     fix->mode |= TRANSACTION_GUARDED;
-    fix->details = read_script(fix->arena, session, (Script){plan, fix->stage, per_key ? "each" : "batch", NULL, per_key, NULL},
-                               plan->action.statements, error);
+    fix->details =
+        read_script(fix->arena, session, (Script){plan, fix->stage, per_key ? "each" : "batch", NULL, per_key, NULL},
+                    plan->action.statements, error);
     if (!fix->details)
         return false;
     FOR_EACH (const PlanCapture, planned, plan->captures) {
@@ -232,7 +245,8 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     g_ptr_array_add(sets, fix->images);
     Step backout;
     return cascade_follow(fix, session, error) &&
-           (plan->backout != BACKOUT_SQL || statements_backout_step(fix->arena, session, plan, fix->stage, sets, &backout, error));
+           (plan->backout != BACKOUT_SQL ||
+            statements_backout_step(fix->arena, session, plan, fix->stage, sets, &backout, error));
 }
 
 static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
@@ -244,7 +258,9 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
         return STEP_FAILED;
     if (keys.count == 0)
         return STEP_DONE;
-    StepOutcome outcome = images_before(fix, batch, &keys, NULL, how, error) ? run_watched(fix->details, batch, &keys, error) : STEP_FAILED;
+    StepOutcome outcome = images_before(fix, batch, &keys, NULL, how, error)
+                              ? run_watched(fix->details, batch, &keys, error)
+                              : STEP_FAILED;
     if (outcome == STEP_DONE)
         outcome = images_after(fix, batch, &keys, error);
     return outcome == STEP_DONE ? fix_finish(fix, batch, &keys, error) : outcome;
@@ -261,10 +277,11 @@ static StepOutcome apply_backout(const Step *step, Batch *batch, Error **error)
     return outcome == STEP_DONE ? step_outcome(batch_move(batch, &keys, KEY_REVERTED, NULL, error)) : outcome;
 }
 
-bool statements_backout_step(Arena *arena, Session *session, const Plan *plan, const Stage *stage, const GPtrArray *sets,
-                             Step *step, Error **error)
+bool statements_backout_step(Arena *arena, Session *session, const Plan *plan, const Stage *stage,
+                             const GPtrArray *sets, Step *step, Error **error)
 {
-    const Script *script = read_script(arena, session, (Script){plan, stage, "backout", NULL, true, sets}, plan->backout_statements, error);
+    const Script *script = read_script(arena, session, (Script){plan, stage, "backout", NULL, true, sets},
+                                       plan->backout_statements, error);
     *step = (Step){apply_backout, script, TRANSACTION_BATCH | TRANSACTION_GUARDED, KEY_COMPLETED, KEY_CONFLICT, true};
     return script != NULL;
 }

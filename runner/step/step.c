@@ -11,21 +11,27 @@ enum {
     MOST_ATTEMPTS = 30000, /* the column is a SMALLINT */
 };
 
+void step_memory_forget_strays(StepMemory *memory)
+{
+    g_clear_pointer(&memory->strays_arena, arena_free);
+    memory->strays = NULL;
+}
+
 void step_memory_clear(StepMemory *memory)
 {
     g_clear_pointer(&memory->function, row_function_free);
     g_clear_pointer(&memory->witness, session_close);
-    g_clear_pointer(&memory->strays_arena, arena_free);
-    memory->strays = NULL;
+    step_memory_forget_strays(memory);
 }
 
 /* `prefix` is "bf_" for the work view's names. */
 static const char *outcome_sql(const Batch *batch, const char *prefix, KeyStatus to, const char *message)
 {
     Arena *arena = batch->arena;
-    const char *attempt = batch->from == KEY_PENDING && to != KEY_IN_DOUBT
-                              ? arena_printf(arena, ", %sattempts = %sattempts %% %d + 1", prefix, prefix, MOST_ATTEMPTS)
-                              : "";
+    const char *attempt =
+        batch->from == KEY_PENDING && to != KEY_IN_DOUBT
+            ? arena_printf(arena, ", %sattempts = %sattempts %% %d + 1", prefix, prefix, MOST_ATTEMPTS)
+            : "";
     return arena_printf(arena, "%sstatus = '%s', %serror = %s%s", prefix, key_status_name(to), prefix,
                         message ? bind_text(arena, text_line(arena, message, LONGEST_MESSAGE)) : "NULL", attempt);
 }
@@ -43,11 +49,13 @@ bool batch_move(Batch *batch, const Keys *keys, KeyStatus to, const char *messag
         return true;
     Arena *arena = batch->arena;
     const Stage *stage = batch->stage;
-    const char *filter = arena_printf(arena, "%s AND status = '%s'", keys_sql(arena, keys, "seq"), key_status_name(batch->from));
+    const char *filter =
+        arena_printf(arena, "%s AND status = '%s'", keys_sql(arena, keys, "seq"), key_status_name(batch->from));
     /* The time orders keys that changed the same row. It is taken while their rows are locked. */
     const char *stamp = batch->change.images > 0 ? arena_printf(arena, ", bf_at = %s", ledger_now(&batch->ledger)) : "";
     int64_t moved = 0;
-    if ((key_status_is_trouble(batch->from) && !failure_remove(&batch->ledger, stage->run_id, keys, batch->from, error)) ||
+    if ((key_status_is_trouble(batch->from) &&
+         !failure_remove(&batch->ledger, stage->run_id, keys, batch->from, error)) ||
         (key_status_is_trouble(to) && !failure_add(&batch->ledger, stage, filter, to, message, error)) ||
         !session_change(batch->session, &moved, error, "UPDATE %s SET %s%s WHERE %s", stage->table,
                         outcome_sql(batch, "", to, message), stamp, filter))
@@ -56,7 +64,8 @@ bool batch_move(Batch *batch, const Keys *keys, KeyStatus to, const char *messag
     return true;
 }
 
-bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to, int change, int64_t *moved, Error **error)
+bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to, int change, int64_t *moved,
+                                Error **error)
 {
     Arena *arena = batch->arena;
     const char *changed = change ? arena_printf(arena, ", bf_change = %d", change) : "";
@@ -99,8 +108,9 @@ bool batch_verified_keys(Batch *batch, Keys *keys, Error **error)
 {
     *keys = batch->keys;
     int64_t count = keys->count;
-    const char *rest = arena_printf(batch->arena, "FROM %s AS bf_w WHERE %s", batch->stage->work, batch_filter(batch, keys));
-    return (batch->careful || session_int(batch->session, &count, error, "SELECT count(*) %s", rest)) &&
+    const char *rest =
+        arena_printf(batch->arena, "FROM %s AS bf_w WHERE %s", batch->stage->work, batch_filter(batch, keys));
+    return (batch->verified || session_int(batch->session, &count, error, "SELECT count(*) %s", rest)) &&
            (count == keys->count || batch_select(batch, keys, error, "SELECT bf_seq %s", rest));
 }
 

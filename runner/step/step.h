@@ -16,6 +16,7 @@ typedef struct {
     bool loops_on_client;
 } StepMemory;
 
+void step_memory_forget_strays(StepMemory *memory);
 void step_memory_clear(StepMemory *memory);
 
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
     int thread_id;
     KeyStatus from;
     Keys keys;
-    bool careful; /* then `keys` are known to be in `from`; else that is only likely */
+    bool verified; /* `keys` are known to be in `from`; else that is only likely */
+    bool careful;  /* take the locks in a statement of their own */
 
     int64_t moved;     /* keys that have left `from` */
     Tally change;      /* to the counters, not yet written */
@@ -67,9 +69,10 @@ static inline StepOutcome step_outcome(bool succeeded)
 
 /* Gives those of `keys` that are still in `batch->from` another status, and `message` as their error. */
 bool batch_move(Batch *batch, const Keys *keys, KeyStatus to, const char *message, Error **error);
-/* Does the same, and updates the target, with the dialect's single statement. Fills in the stage and the outcome of `update`.
- * `change`, unless 0, is for bf_change. */
-bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to, int change, int64_t *moved, Error **error);
+/* Does the same, and updates the target, with the dialect's single statement. Fills in the stage and the outcome of
+ * `update`. `change`, unless 0, is for bf_change. */
+bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to, int change, int64_t *moved,
+                                Error **error);
 /* Sends the counters' changes. */
 bool batch_write_counters(Batch *batch, Error **error);
 

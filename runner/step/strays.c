@@ -7,7 +7,8 @@ enum {
     ROWS_AT_ONCE = 200
 };
 
-static const Column seq_column = {.name = "bf_seq", .declaration = "BIGINT", .type = "BIGINT", .family = TYPE_INTEGER, .precision = 64};
+static const Column seq_column = {
+    .name = "bf_seq", .declaration = "BIGINT", .type = "BIGINT", .family = TYPE_INTEGER, .precision = 64};
 
 static void remember(Batch *batch, const Capture *capture, int64_t seq, const char *match)
 {
@@ -22,7 +23,8 @@ static void remember(Batch *batch, const Capture *capture, int64_t seq, const ch
 }
 
 /* `rows` hold the capture's key and then bf_seq. */
-static bool ask_witness(Batch *batch, const Capture *capture, const Rows *rows, size_t first, size_t *found, Error **error)
+static bool ask_witness(Batch *batch, const Capture *capture, const Rows *rows, size_t first, size_t *found,
+                        Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const GPtrArray *key = capture_key(capture, arena);
@@ -30,7 +32,8 @@ static bool ask_witness(Batch *batch, const Capture *capture, const Rows *rows, 
     for (size_t row = first; row < MIN(first + ROWS_AT_ONCE, rows_count(rows)); row++) {
         GPtrArray *values = arena_list(arena);
         FOR_EACH (const Column, column, key)
-            arena_add(arena, values, "%s", transfer_operand(batch->session, arena, column, rows_value(rows, row, values->len)));
+            arena_add(arena, values, "%s",
+                      transfer_operand(batch->session, arena, column, rows_value(rows, row, values->len)));
         const char *match = target_match(batch->session, arena, capture->table, key, values);
         arena_add(arena, cases, "WHEN %s THEN %u", match, matches->len);
         arena_add(arena, matches, "%s", match);

@@ -28,7 +28,8 @@ static bool check_writable(const Fix *fix, const Column *column, Error **error)
     FOR_EACH (const ForeignKey, key, table->children) {
         if (fix->keeps_images && (key->on_update == REFERENCE_SET_NULL || key->on_update == REFERENCE_SET_DEFAULT) &&
             g_ptr_array_find_with_equal_func(key->parent_columns, column->name, g_str_equal, NULL)) {
-            error_set(error, ERROR_REFUSED, "changing \"%s\" clears references in table \"%s\", which a backout would not restore",
+            error_set(error, ERROR_REFUSED,
+                      "changing \"%s\" clears references in table \"%s\", which a backout would not restore",
                       column->name, key->child_table);
             return error_hint(error, "Use `batch` with a `capture` of both tables, or say backout = false.");
         }
@@ -44,9 +45,11 @@ static bool assign(Fix *fix, const Session *session, const char *name, const cha
         return false;
     if (!value)
         value = computed_assignment(fix, session, column, update->columns->len);
-    update->is_pure = update->is_pure && scanner_is_pure(&session_dialect(session)->syntax, value) && !g_str_equal(value, "DEFAULT");
+    update->is_pure =
+        update->is_pure && scanner_is_pure(&session_dialect(session)->syntax, value) && !g_str_equal(value, "DEFAULT");
     g_ptr_array_add(update->columns, (void *)column);
-    g_ptr_array_add(update->assignments, dialect_assignment(fix->arena, session_quote(session, fix->arena, column->name), value));
+    g_ptr_array_add(update->assignments,
+                    dialect_assignment(fix->arena, session_quote(session, fix->arena, column->name), value));
     return true;
 }
 
@@ -55,8 +58,10 @@ static bool assign_all(Fix *fix, const Session *session, Error **error)
     const PlanAction *action = &fix->plan->action;
     const Names names = fix_names(fix, session);
     FOR_EACH (const PlanPair, pair, action->assignments) {
-        const char *value = names_expression(&names, fix->arena, arena_printf(fix->arena, "update.%s", pair->name), pair->text, error);
-        if (!value || !assign(fix, session, pair->name, g_ascii_strcasecmp(value, "(DEFAULT)") ? value : "DEFAULT", error))
+        const char *value =
+            names_expression(&names, fix->arena, arena_printf(fix->arena, "update.%s", pair->name), pair->text, error);
+        if (!value ||
+            !assign(fix, session, pair->name, g_ascii_strcasecmp(value, "(DEFAULT)") ? value : "DEFAULT", error))
             return false;
     }
     FOR_EACH (const char, name, action->sets) {
@@ -71,7 +76,8 @@ static bool assign_all(Fix *fix, const Session *session, Error **error)
             return false;
     }
     return ((const Update *)fix->details)->columns->len ||
-           error_set(error, ERROR_REFUSED, "the source has no column of table \"%s\" beyond the key", fix->target.table->name);
+           error_set(error, ERROR_REFUSED, "the source has no column of table \"%s\" beyond the key",
+                     fix->target.table->name);
 }
 
 static void derive_capture(Fix *fix)
@@ -93,8 +99,12 @@ static void derive_capture(Fix *fix)
 static bool prepare(Fix *fix, Session *session, Error **error)
 {
     Update *update = fix->details = arena_struct(fix->arena, Update);
-    *update = (Update){arena_list(fix->arena), arena_list(fix->arena), NULL, true,
-                       catalog_has_trigger(fix->target.table, TRIGGER_UPDATE), fix->plan->action.kind == ACTION_UPDATE_LUA};
+    *update = (Update){arena_list(fix->arena),
+                       arena_list(fix->arena),
+                       NULL,
+                       true,
+                       catalog_has_trigger(fix->target.table, TRIGGER_UPDATE),
+                       fix->plan->action.kind == ACTION_UPDATE_LUA};
     if (!assign_all(fix, session, error))
         return false;
     if (fix->keeps_images)
@@ -148,7 +158,8 @@ static bool update_with_statuses(const Fix *fix, Batch *batch, const char *filte
         if (column->role == ROLE_KEY)
             continue;
         StagedImage *image = arena_struct(arena, StagedImage);
-        *image = (StagedImage){session_quote(batch->session, arena, column->column->name), column->before, column->after, NULL};
+        *image = (StagedImage){session_quote(batch->session, arena, column->column->name), column->before,
+                               column->after, NULL};
         guint place = 0;
         if (update->is_pure && g_ptr_array_find(update->columns, column->column, &place))
             image->value = ((const Assignment *)update->assignments->pdata[place])->value;
@@ -157,8 +168,9 @@ static bool update_with_statuses(const Fix *fix, Batch *batch, const char *filte
     if (update->is_computed)
         computed_add_names(arena, update->columns, names);
     const Join join = join_for(fix, batch->session, arena, filter);
-    return batch_update_with_statuses(batch, &(StagedUpdate){join, .work_columns = arena_join(arena, names, ", "),
-                                                             .assignments = update->assignments, .images = images},
+    return batch_update_with_statuses(batch,
+                                      &(StagedUpdate){join, .work_columns = arena_join(arena, names, ", "),
+                                                      .assignments = update->assignments, .images = images},
                                       KEY_COMPLETED, update->capture ? ROW_UPDATED : ROW_NO_IMAGE, updated, error);
 }
 
@@ -169,13 +181,15 @@ static StepOutcome update_locked(const Fix *fix, Batch *batch, const Keys *keys,
     const char *filter = keys_sql(batch->arena, keys, "bf_seq");
     const Join join = join_for(fix, batch->session, batch->arena, filter);
     int64_t updated = 0;
-    const bool changed = in_one ? update_with_statuses(fix, batch, filter, &updated, error)
-                                : images_before(fix, batch, keys, NULL, LOCK_NONE, error) &&
-                                      session_change(batch->session, &updated, error, "%s",
-                                                     dialect->update_join(batch->session, batch->arena, &join, update->assignments));
+    const bool changed =
+        in_one ? update_with_statuses(fix, batch, filter, &updated, error)
+               : images_before(fix, batch, keys, NULL, LOCK_NONE, error) &&
+                     session_change(batch->session, &updated, error, "%s",
+                                    dialect->update_join(batch->session, batch->arena, &join, update->assignments));
     if (!changed || !fix_check_count(fix->target.table, keys->count, updated, error))
         return STEP_FAILED;
-    const StepOutcome imaged = in_one && images_are_final(update, dialect) ? STEP_DONE : images_after(fix, batch, keys, error);
+    const StepOutcome imaged =
+        in_one && images_are_final(update, dialect) ? STEP_DONE : images_after(fix, batch, keys, error);
     if (imaged != STEP_DONE)
         return imaged;
     return in_one ? fix_guard(fix, batch, keys, error) : fix_finish(fix, batch, keys, error);
@@ -197,7 +211,8 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
         (update->is_computed && keys.count && !computed_fill(fix, batch, update->columns, &keys, error)))
         return STEP_FAILED;
     const StepOutcome outcome = keys.count ? update_locked(fix, batch, &keys, in_one, error) : STEP_DONE;
-    return outcome == STEP_DONE && update->is_computed ? step_outcome(computed_clear(fix, batch, &keys, error)) : outcome;
+    return outcome == STEP_DONE && update->is_computed ? step_outcome(computed_clear(fix, batch, &keys, error))
+                                                       : outcome;
 }
 
 const Action update_action = {.prepare = prepare, .create = create, .verify = verify, .apply = apply};

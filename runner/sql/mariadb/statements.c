@@ -29,7 +29,8 @@ static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSE
     return arena_printf(arena,
                         "SET SESSION innodb_lock_wait_timeout = %d, lock_wait_timeout = %d, "
                         "idle_transaction_timeout = %d, sql_mode = CONCAT(@bf_mode, '%s')",
-                        batch ? 0 : 30, batch ? 1 : 60, batch ? 10 : 0,
+                        batch ? 0 : 30, batch ? 1 : 60,
+                        mode & (TRANSACTION_BATCH | TRANSACTION_LEDGER) ? SILENCE_LIMIT_SECONDS : 0,
                         mode & TRANSACTION_GUARDED ? "" : ",SIMULTANEOUS_ASSIGNMENT,NO_AUTO_VALUE_ON_ZERO");
 }
 

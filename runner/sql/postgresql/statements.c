@@ -22,9 +22,12 @@ static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
 {
     arena_add(arena, statements, "BEGIN ISOLATION LEVEL %s",
               mode & TRANSACTION_SNAPSHOT ? "REPEATABLE READ READ ONLY" : "READ COMMITTED");
+    if (mode & (TRANSACTION_BATCH | TRANSACTION_LEDGER))
+        arena_add(arena, statements, "SET LOCAL idle_in_transaction_session_timeout = %d",
+                  SILENCE_LIMIT_SECONDS * 1000);
     if (mode & TRANSACTION_BATCH)
         arena_add(arena, statements,
-                  "SET LOCAL lock_timeout = 50; SET LOCAL idle_in_transaction_session_timeout = 10000; "
+                  "SET LOCAL lock_timeout = 50; "
                   "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1; SET LOCAL extra_float_digits = 3");
     if (mode & TRANSACTION_KEYED)
         arena_add(arena, statements,
@@ -163,7 +166,8 @@ const Dialect postgresql_dialect = {
     .identity_override = "OVERRIDING SYSTEM VALUE ",
     .analyze = "ANALYZE",
     .now = "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)",
-    .current_user = "current_user",
+    .current_user = "session_user",
+    .role = "current_user",
     .session_id = "pg_backend_pid()",
     /* Without the right to see a replica's row its columns are NULL, and so is the answer. */
     .replica_lag = "SELECT CASE WHEN count(*) > 0 AND count(*) = count(state) THEN max(CASE WHEN replay_lsn >= "

@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+#include "job/fixing.h"
+
+static ExitCode run(Cli *cli)
+{
+    gboolean again = false, accept_changes = false;
+    const char *fingerprint = NULL;
+    const GOptionEntry options[] = {
+        FLAG_OPTION("again", &again, "start a new run of the plan"),
+        FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
+        TEXT_OPTION("fingerprint", &fingerprint, "HASH", "refuse a plan or keys with any other"),
+        {0},
+    };
+    if (!cli_parse(cli, options))
+        return cli_exit(cli);
+    if (again && cli->run_number)
+        error_set(&cli->error, ERROR_REFUSED, "--again starts a new run, so it cannot go with --run");
+    if (cli->error || !cli_open_plan(cli, SESSION_WRITER))
+        return cli_exit(cli);
+    cli_catch_signals();
+    const FixOptions fixing = {
+        {.again = again, .accept_changes = accept_changes, .will_change = true}, cli->selector, cli->pace, fingerprint};
+    Outcome outcome = OUTCOME_DONE;
+    fixing_run(&cli->job, &fixing, &outcome, &cli->error);
+    return cli_exit_after_work(cli, outcome);
+}
+
+const Command run_command = {"run", "PLAN", "Stage a plan, check it and fix its keys; also resumes or joins a run",
+                             1,     1,      TAKES_RUN | TAKES_JSON | TAKES_SETTINGS | TAKES_SELECTOR | TAKES_PACE,
+                             run};

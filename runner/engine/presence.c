@@ -1,0 +1,260 @@
+#include "engine/presence.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "ledger/partition.h"
+#include "sql/cluster.h"
+
+#define LOOK_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
+#define BEAT_INTERVAL G_TIME_SPAN_SECOND
+
+enum {
+    SAMPLES_WANTED = 100 /* the interval between samples grows with the run, which so has a few hundred at most */
+};
+
+/* Keys moved since a moment. */
+typedef struct {
+    int64_t since, moved_before;
+} Meter;
+
+struct Presence {
+    const Ledger *ledger;
+    const char *name;
+    int64_t id;
+    pthread_t thread;
+    Outage outage; /* the thread's own */
+    Session *session;
+
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool stopping;
+    bool has_news;
+    Session *guarded;
+    int64_t run_id;
+    Direction direction;
+    Sighting sighting;
+    GPtrArray *sessions;
+    char *waiting_for;
+    int64_t moved, committed_at, attached_at, noted_at;
+    Meter speed, sample;
+    char *waited_for; /* at some time during the sample */
+};
+
+static Heartbeat compose(Presence *presence, Arena *arena)
+{
+    pthread_mutex_lock(&presence->lock);
+    const int64_t now = g_get_monotonic_time(), span = now - presence->speed.since;
+    if (presence->run_id && (span >= BEAT_INTERVAL || presence->sighting.keys_per_second == 0)) {
+        const int64_t latest = (presence->moved - presence->speed.moved_before) * G_TIME_SPAN_SECOND / MAX(span, 1);
+        int64_t *smoothed = &presence->sighting.keys_per_second;
+        *smoothed = *smoothed ? (*smoothed + latest) / 2 : latest;
+        presence->speed = (Meter){now, presence->moved};
+    }
+    GPtrArray *ids = arena_list(arena);
+    FOR_EACH (const char, id, presence->sessions) {
+        if (id)
+            g_ptr_array_add(ids, (void *)id);
+    }
+    const Heartbeat heartbeat = {presence->run_id,
+                                 presence->direction,
+                                 arena_join(arena, ids, ","),
+                                 arena_copy(arena, presence->waiting_for),
+                                 presence->sighting.keys_per_second,
+                                 presence->committed_at ? now - presence->committed_at : -1};
+    presence->has_news = false;
+    pthread_mutex_unlock(&presence->lock);
+    return heartbeat;
+}
+
+static bool record_sample(Presence *presence, const Ledger *ledger, Heartbeat heartbeat, bool is_last, Error **error)
+{
+    g_autofree char *waited_for = NULL;
+    pthread_mutex_lock(&presence->lock);
+    const int64_t now = g_get_monotonic_time(), span = now - presence->sample.since;
+    const int64_t moved = presence->moved - presence->sample.moved_before;
+    const bool is_due =
+        heartbeat.run_id &&
+        (is_last ? moved > 0 : span >= MAX(BEAT_INTERVAL, (now - presence->attached_at) / SAMPLES_WANTED));
+    if (is_due) {
+        presence->sample = (Meter){now, presence->moved};
+        heartbeat.waiting_for = waited_for = presence->waited_for;
+        presence->waited_for = g_strdup(presence->waiting_for);
+    }
+    pthread_mutex_unlock(&presence->lock);
+    return !is_due || runner_sample(ledger, presence->id, &heartbeat, span, moved, error);
+}
+
+static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error **error)
+{
+    RunControls controls;
+    Tally tally;
+    const int64_t looked_at = g_get_monotonic_time();
+    if (!run_read_controls(ledger, run_id, &controls, error) || !partition_sum(ledger, run_id, &tally, error))
+        return false;
+    pthread_mutex_lock(&presence->lock);
+    presence->sighting.controls = controls;
+    if (looked_at > presence->noted_at)
+        presence->sighting.tally = tally;
+    pthread_mutex_unlock(&presence->lock);
+    return true;
+}
+
+static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
+{
+    if (!presence->session && !(presence->session = outage_connect(&presence->outage, NULL, SESSION_WRITER, error)))
+        return false;
+    g_autoptr(Arena) arena = arena_new();
+    const Ledger ledger = ledger_on(presence->ledger, presence->session);
+    if (run_id && !look(presence, &ledger, run_id, error))
+        return false;
+    if (!beats)
+        return true;
+    const Heartbeat heartbeat = compose(presence, arena);
+    return runner_beat(&ledger, presence->name, presence->id, &heartbeat, error) &&
+           record_sample(presence, &ledger, heartbeat, false, error);
+}
+
+/* Never gives up: the threads that do the work decide when an outage has lasted too long. */
+static void *keep_present(void *data)
+{
+    Presence *presence = data;
+    int64_t beaten_at = g_get_monotonic_time();
+    pthread_mutex_lock(&presence->lock);
+    while (!presence->stopping) {
+        clock_wait(&presence->wake, &presence->lock, LOOK_INTERVAL);
+        if (presence->guarded && interrupt_requested())
+            db_cancel(session_db(presence->guarded));
+        const int64_t run_id = presence->run_id;
+        const bool beats = presence->has_news || g_get_monotonic_time() - beaten_at >= BEAT_INTERVAL;
+        if (presence->stopping || !(run_id || beats))
+            continue;
+        pthread_mutex_unlock(&presence->lock);
+        g_autoptr(Error) error = NULL;
+        if (visit(presence, run_id, beats, &error)) {
+            beaten_at = beats ? g_get_monotonic_time() : beaten_at;
+        } else if (error->class == ERROR_CONNECTION) {
+            g_clear_pointer(&presence->session, session_close);
+            presence->outage.node++;
+        }
+        pthread_mutex_lock(&presence->lock);
+    }
+    pthread_mutex_unlock(&presence->lock);
+    return NULL;
+}
+
+Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const char *name, Error **error)
+{
+    int64_t id = 0;
+    if (!runner_join(ledger, name, &id, error))
+        return NULL;
+    Presence *presence = g_new0(Presence, 1);
+    *presence = (Presence){ledger, name, id, .outage.nodes = nodes, .sessions = g_ptr_array_new_with_free_func(g_free)};
+    pthread_mutex_init(&presence->lock, NULL);
+    clock_init_condition(&presence->wake);
+    if (pthread_create(&presence->thread, NULL, keep_present, presence) != 0)
+        g_error("cannot start a thread");
+    return presence;
+}
+
+void presence_stop(Presence *presence)
+{
+    if (!presence)
+        return;
+    pthread_mutex_lock(&presence->lock);
+    presence->stopping = true;
+    pthread_cond_signal(&presence->wake);
+    pthread_mutex_unlock(&presence->lock);
+    pthread_join(presence->thread, NULL);
+
+    /* What fails here expires by itself. */
+    g_autoptr(Arena) arena = arena_new();
+    record_sample(presence, presence->ledger, compose(presence, arena), true, NULL);
+    if (presence->run_id)
+        partition_release(presence->ledger, presence->run_id, presence->id, NULL);
+    runner_leave(presence->ledger, presence->id, NULL);
+
+    session_close(presence->session);
+    pthread_mutex_destroy(&presence->lock);
+    pthread_cond_destroy(&presence->wake);
+    g_ptr_array_unref(presence->sessions);
+    g_free(presence->waiting_for);
+    g_free(presence->waited_for);
+    g_free(presence);
+}
+
+int64_t presence_id(const Presence *presence)
+{
+    return presence->id;
+}
+
+bool presence_attach(Presence *presence, const Run *run, const Tally *tally, Error **error)
+{
+    pthread_mutex_lock(&presence->lock);
+    presence->run_id = run->id;
+    presence->direction = run->direction;
+    presence->sighting = (Sighting){run->controls, *tally, 0};
+    presence->attached_at = g_get_monotonic_time();
+    presence->speed = presence->sample = (Meter){presence->attached_at, presence->moved};
+    pthread_mutex_unlock(&presence->lock);
+    g_autoptr(Arena) arena = arena_new();
+    const Heartbeat heartbeat = compose(presence, arena);
+    return runner_beat(presence->ledger, presence->name, presence->id, &heartbeat, error);
+}
+
+void presence_guard(Presence *presence, Session *session)
+{
+    pthread_mutex_lock(&presence->lock);
+    presence->guarded = session;
+    pthread_mutex_unlock(&presence->lock);
+}
+
+Sighting presence_sighting(Presence *presence)
+{
+    pthread_mutex_lock(&presence->lock);
+    const Sighting sighting = presence->sighting;
+    pthread_mutex_unlock(&presence->lock);
+    return sighting;
+}
+
+void presence_note_tally(Presence *presence, const Tally *tally)
+{
+    pthread_mutex_lock(&presence->lock);
+    presence->sighting.tally = *tally;
+    presence->noted_at = g_get_monotonic_time();
+    pthread_mutex_unlock(&presence->lock);
+}
+
+void presence_note_commit(Presence *presence, int64_t keys)
+{
+    pthread_mutex_lock(&presence->lock);
+    presence->has_news = presence->has_news || presence->committed_at == 0;
+    presence->moved += keys;
+    presence->committed_at = g_get_monotonic_time();
+    pthread_mutex_unlock(&presence->lock);
+}
+
+void presence_note_waiting(Presence *presence, const char *reason)
+{
+    pthread_mutex_lock(&presence->lock);
+    if (g_strcmp0(reason, presence->waiting_for) != 0) {
+        g_free(presence->waiting_for);
+        presence->waiting_for = g_strdup(reason);
+        presence->has_news = true;
+    }
+    if (!presence->waited_for)
+        presence->waited_for = g_strdup(reason);
+    pthread_mutex_unlock(&presence->lock);
+}
+
+void presence_note_session(Presence *presence, guint thread, const char *id)
+{
+    pthread_mutex_lock(&presence->lock);
+    if (thread >= presence->sessions->len)
+        g_ptr_array_set_size(presence->sessions, (gint)thread + 1);
+    g_free(presence->sessions->pdata[thread]);
+    presence->sessions->pdata[thread] = g_strdup(id);
+    presence->has_news = true;
+    pthread_mutex_unlock(&presence->lock);
+}

@@ -1,0 +1,33 @@
+/* This process as a runner: a thread that keeps its heartbeat going and brings back the run's controls and counters. */
+#pragma once
+
+#include "ledger/keys.h"
+#include "ledger/runner.h"
+
+typedef struct Presence Presence;
+
+/* The run as it was a moment ago. */
+typedef struct {
+    RunControls controls;
+    Tally tally;
+    int64_t keys_per_second; /* of this runner */
+} Sighting;
+
+/* `ledger`, `nodes` (Address pointers) and `name` must outlive it. The calling thread's session joins and leaves. */
+Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const char *name, Error **error);
+void presence_stop(Presence *presence);
+int64_t presence_id(const Presence *presence);
+
+/* From now on it moves keys of `run`, whose counters are `tally`. */
+bool presence_attach(Presence *presence, const Run *run, const Tally *tally, Error **error);
+/* A signal cancels the statement that `session` is running, until this is called with NULL. */
+void presence_guard(Presence *presence, Session *session);
+
+/* Any thread may call these. */
+Sighting presence_sighting(Presence *presence);
+/* Counters that are newer than the last sighting. */
+void presence_note_tally(Presence *presence, const Tally *tally);
+void presence_note_commit(Presence *presence, int64_t keys);
+void presence_note_waiting(Presence *presence, const char *reason);
+/* The server's id for a thread's connection; NULL once that is closed. */
+void presence_note_session(Presence *presence, guint thread, const char *id);

@@ -1,0 +1,219 @@
+#include "job/fixing.h"
+
+#include <inttypes.h>
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "engine/crew.h"
+#include "job/changes.h"
+#include "job/expect.h"
+#include "job/summary.h"
+#include "job/validate.h"
+#include "job/work.h"
+#include "ledger/event.h"
+
+static bool check_fingerprint(const Job *job, const char *wanted, Error **error)
+{
+    const char *unstaged = staging_fingerprint(job->arena, job->plan, NULL);
+    if (!wanted || g_ascii_strcasecmp(wanted, job->run->fingerprint) == 0 || g_ascii_strcasecmp(wanted, unstaged) == 0)
+        return true;
+    error_set(error, ERROR_REFUSED, "the fingerprint of this run is %s, not %s", job->run->fingerprint, wanted);
+    return error_hint(error,
+                      "The plan, its validations, its parameters or its keys are not those that were reviewed. "
+                      "Have `batchfix runbook %s` reviewed again.",
+                      job_word(job));
+}
+
+static bool check_may_fix(const Job *job, Error **error)
+{
+    const Direction fixing = DIRECTION_FIX;
+    Run *latest = job->run;
+    if (job->tally.of[KEY_IN_DOUBT])
+        return engine_report_doubt(error);
+    if (!job_require_tables(job, error) || (job->run->direction != fixing && !job_require_idle(job, &fixing, error)) ||
+        (job->number && !run_find(job->ledger, job->arena, job->name, 0, &latest, error)))
+        return false;
+    if (latest->id == job->run->id || job->plan->repeatable)
+        return true;
+    error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" has taken the place of run %" PRId64, latest->number,
+              job->name, job->run->number);
+    return error_hint(error, "Going on with both could change rows twice. Leave out --run.");
+}
+
+static bool confirm(const Job *job, const char *verb, int64_t keys, Error **error)
+{
+    const char *question = arena_printf(job->arena, "%s %s?", verb, text_counted(job->arena, keys, "key"));
+    return keys == 0 || job->console.confirm(job->console.context, summary_of_fix(job, keys), question, error);
+}
+
+static bool check_phase(Job *job, Phase phase, Verdict *verdict, Error **error)
+{
+    Validated validated;
+    if (!validate_phase(job, phase, &validated, error))
+        return false;
+    *verdict = validated.verdict;
+    if (validated.verdict != VERDICT_NONE)
+        job->console.validated(job->console.context, phase, validated.results);
+    return validated.verdict == VERDICT_NONE ||
+           (job_refresh(job, error) && job_begin_duty(job, error) && validate_record(job, phase, &validated, error) &&
+            session_commit(job->ledger->session, error));
+}
+
+static bool mark_ended(const Job *job, const char *how, Error **error)
+{
+    return run_set(job->ledger, job->run->id, error, "finished_at = %s", ledger_now(job->ledger)) &&
+           event_add(job->ledger, job->run->id, "end", how, error);
+}
+
+/* All that must hold before the first change. With the duty. */
+static bool start(Job *job, const Fix *fix, int64_t keys, Error **error)
+{
+    Verdict pre = VERDICT_NONE;
+    bool passed = expect_check_staged(job, fix, error) && check_phase(job, PHASE_PRE, &pre, error);
+    if (passed && pre == VERDICT_FAILED)
+        passed = error_set(error, ERROR_CHECK, "pre failed, so nothing was changed");
+    if (error_is(*error, ERROR_CHECK))
+        mark_ended(job, (*error)->message, NULL);
+    return passed && confirm(job, "Fix", keys, error) && job_refresh(job, error) && job_begin_duty(job, error) &&
+           run_set(job->ledger, job->run->id, error, "started_at = %s, finished_at = NULL", ledger_now(job->ledger)) &&
+           session_commit(job->ledger->session, error);
+}
+
+/* Reading the run again must not move the job on to a plan that it has not prepared. */
+static bool refresh_in_epoch(Job *job, Error **error)
+{
+    const int64_t epoch = job->run->epoch;
+    return job_refresh(job, error) &&
+           (job->run->epoch == epoch || error_set(error, ERROR_REFUSED, "another command changed this run just now"));
+}
+
+static bool start_or_resume(Job *job, const Fix *fix, int64_t keys, Error **error)
+{
+    if (!job->run->started_at) {
+        if ((keys && !job->console.can_confirm(job->console.context, error)) || !job_take_duty(job, error))
+            return false;
+        const bool refreshed = refresh_in_epoch(job, error);
+        if (!refreshed || !job->run->started_at)
+            return job_release_duty(job, refreshed && start(job, fix, keys, error)) && refresh_in_epoch(job, error);
+        job_release_duty(job, true);
+    }
+    return confirm(job, "Fix", keys, error) && refresh_in_epoch(job, error);
+}
+
+static const char *describe_end(const Job *job)
+{
+    GPtrArray *parts = arena_list(job->arena);
+    for (KeyStatus status = 0; status < KEY_STATUS_COUNT; status++) {
+        if (job->tally.of[status] || status == KEY_COMPLETED)
+            arena_add(job->arena, parts, "%s %s", text_count(job->arena, job->tally.of[status]),
+                      key_status_field(status));
+    }
+    return arena_join(job->arena, parts, ", ");
+}
+
+static bool awaits_post(const Job *job)
+{
+    const Run *run = job->run;
+    return job->tally.of[KEY_PENDING] == 0 && !run->finished_at && run->direction == DIRECTION_FIX &&
+           run->phase == RUN_STAGED;
+}
+
+/* Runs `post`, unless another runner has, and says how the run stands. */
+static bool conclude(Job *job, Outcome *outcome, Error **error)
+{
+    if (awaits_post(job)) {
+        if (interrupt_requested())
+            return error_set(error, ERROR_STOPPED, "stopped by a signal before post; `batchfix run %s` runs it",
+                             job_word(job));
+        Verdict post = VERDICT_NONE;
+        const bool ended = job_take_duty(job, error) && job_refresh(job, error) &&
+                           (!awaits_post(job) ||
+                            (check_phase(job, PHASE_POST, &post, error) && mark_ended(job, describe_end(job), error)));
+        if (!job_release_duty(job, ended) || !job_refresh(job, error))
+            return false;
+    }
+    const Tally *tally = &job->tally;
+    const char *missed = tally->of[KEY_PENDING] ? NULL : expect_missed_at_end(job->arena, job->plan, tally);
+    if (missed)
+        job_say(job, "%s", missed);
+    *outcome = tally->of[KEY_FAILED]                        ? OUTCOME_KEYS_FAILED
+               : tally->of[KEY_PENDING]                     ? OUTCOME_WORK_LEFT
+               : missed || job->run->post == VERDICT_FAILED ? OUTCOME_CHECK_FAILED
+                                                            : OUTCOME_DONE;
+    return true;
+}
+
+static bool report_finished(Job *job, Outcome *outcome, Error **error)
+{
+    const Tally *tally = &job->tally;
+    if (tally->of[KEY_IN_DOUBT])
+        return engine_report_doubt(error);
+    if (job->run->direction == DIRECTION_BACKOUT) {
+        error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" was backed out%s, and `run` applies no reverted key",
+                  job->run->number, job->name, tally_applied(tally) ? " in part" : "");
+        return error_hint(error,
+                          "`batchfix retry %s --status reverted` applies the same keys, and `run --again` stages anew.",
+                          job_word(job));
+    }
+    if (job->run->finished_at)
+        job_say(job, "run %" PRId64 " of \"%s\" has already finished; nothing was changed", job->run->number,
+                job->name);
+    return conclude(job, outcome, error);
+}
+
+bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **error)
+{
+    Statuses statuses = 0;
+    Fix *fix = NULL;
+    if (!selector_statuses(&options->selector, STATUS_BIT(KEY_PENDING), STATUS_BIT(KEY_PENDING), &statuses, error))
+        return error_hint(error, "`run` takes PENDING keys. `batchfix retry` takes failed, skipped and reverted ones.");
+    if (!staging_ensure(job, &options->staging, &fix, error) || !check_fingerprint(job, options->fingerprint, error))
+        return false;
+    if (job->run->started_at && job->tally.of[KEY_PENDING] == 0)
+        return report_finished(job, outcome, error);
+    Selection selection;
+    if (!check_may_fix(job, error) || (!fix && !(fix = changes_open_fix(job, error))) ||
+        !selector_resolve(&options->selector, job, statuses, NULL, false, &selection, error) ||
+        !start_or_resume(job, fix, selection.count, error) ||
+        !work_enter(job, DIRECTION_FIX, "run", &options->selector, error))
+        return false;
+    const Work work = work_on(job, &options->pace, fix_step(fix), &selection, NULL);
+    const bool done = crew_check_failures(&work, work.failed_before, error) && engine_run(&work, NULL, error);
+    return work_settle(job, done, error) && conclude(job, outcome, error);
+}
+
+bool fixing_retry(Job *job, const FixOptions *options, Outcome *outcome, Error **error)
+{
+    const Statuses allowed = STATUS_BIT(KEY_FAILED) | STATUS_BIT(KEY_SKIPPED) | STATUS_BIT(KEY_REVERTED);
+    Statuses statuses = 0;
+    if (!selector_statuses(&options->selector, STATUS_BIT(KEY_FAILED), allowed, &statuses, error) ||
+        !job_require_run(job, error) || !changes_reconcile(job, options->staging.accept_changes, error) ||
+        !check_fingerprint(job, options->fingerprint, error) || !check_may_fix(job, error))
+        return false;
+    if (!job->run->started_at) {
+        error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" has not started, so there is nothing to retry",
+                  job->run->number, job->name);
+        return error_hint(error, "Start it with `batchfix run %s`.", job_word(job));
+    }
+    /* PENDING keys count too if an earlier retry put them back, or a failed key held them back. */
+    const char *condition = "(status <> 'PENDING' OR " WORK_REQUEUED ")";
+    const Fix *fix = changes_open_fix(job, error);
+    Selection selection;
+    if (!fix || !selector_resolve(&options->selector, job, statuses | STATUS_BIT(KEY_PENDING), condition, false,
+                                  &selection, error))
+        return false;
+    if (selection.count == 0) {
+        job_say(job, "no selected key is there to retry");
+        if (job->run->direction == DIRECTION_BACKOUT)
+            return report_finished(job, outcome, error);
+    }
+    if (!confirm(job, "Retry", selection.count, error) || !refresh_in_epoch(job, error) ||
+        !work_enter(job, DIRECTION_FIX, "retry", &options->selector, error) ||
+        !run_set(job->ledger, job->run->id, error, "finished_at = NULL, post = NULL"))
+        return false;
+    int64_t requeued = 0;
+    bool done = work_move(job, &selection, statuses, KEY_PENDING, "to be tried again", &requeued, error);
+    const Work work = work_on(job, &options->pace, fix_step(fix), &selection, WORK_REQUEUED);
+    done = done && engine_run(&work, NULL, error);
+    return work_settle(job, done, error) && conclude(job, outcome, error);
+}

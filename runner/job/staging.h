@@ -1,0 +1,22 @@
+/* Gives a job its run: finds it, or stages a new one. */
+#pragma once
+
+#include "job/job.h"
+#include "step/fix.h"
+
+typedef struct {
+    bool again;   /* a new run, if the last one allows it */
+    bool replace; /* in place of the last run, which has changed nothing */
+    bool accept_changes;
+    bool will_change; /* the command goes on to change rows, so someone must be there to confirm */
+} StagingOptions;
+
+/* Afterwards the job has its plan and its run. `*fix` is the prepared action if this call staged the run, else NULL. */
+bool staging_ensure(Job *job, const StagingOptions *options, Fix **fix, Error **error);
+
+/* What ties a review to a plan and its keys. `keys_digest` is NULL before staging. */
+const char *staging_fingerprint(Arena *arena, const Plan *plan, const char *keys_digest);
+/* The assignments that keep `plan` in a run's row. */
+const char *staging_plan_columns(Arena *arena, const Plan *plan, const char *keys_digest);
+/* Lets the role that the plan's `session` takes on use the control tables and those of run `run_id`. */
+bool staging_grant(const Job *job, int64_t run_id, Error **error);
