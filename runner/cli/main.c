@@ -7,19 +7,10 @@
 #define VERSION "0.1.0"
 
 static const Command *const commands[] = {
-    // clang-format off
-    &stage_command,
-    &run_command,
-    &retry_command,
-    &backout_command,
-    &validate_command,
-    &status_command,
-    &pause_command,
-    &resume_command,
-    &stop_command,
-    &tune_command,
-    &mark_command,
-    // clang-format on
+    &check_command,    &rehearse_command, &runbook_command, &stage_command,  &run_command,    &retry_command,
+    &backout_command,  &validate_command, &status_command,  &report_command, &pause_command,  &resume_command,
+    &stop_command,     &tune_command,     &mark_command,    &import_command, &export_command, &audit_command,
+    &sequence_command, &init_command,     &clean_command,
 };
 
 static void print_help(void)

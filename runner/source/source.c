@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 #include "source/data.h"
+#include "source/file.h"
 #include "source/names.h"
 #include "source/numbering.h"
 #include "source/query.h"
@@ -29,7 +30,7 @@ static const SourceType *type_of(const Plan *plan)
     case SOURCE_QUERY:
         return &query_source;
     default:
-        return NULL;
+        return &file_source;
     }
 }
 
@@ -51,10 +52,6 @@ Source *source_open(Arena *arena, const Plan *plan, Session *session, GHashTable
 {
     Source *source = arena_struct(arena, Source);
     *source = (Source){arena, plan, session, links, .stage = stage_new(arena), .type = type_of(plan)};
-    if (!source->type) {
-        error_set(error, ERROR_REFUSED, "this kind of source is not available");
-        return NULL;
-    }
     if (!target_find(session, arena, plan, &source->target, error))
         return NULL;
     if (source->target.table) {

@@ -3,7 +3,9 @@
 #include "sql/transfer.h"
 #include "step/delete.h"
 #include "step/images.h"
+#include "step/insert.h"
 #include "step/statements.h"
+#include "step/sync.h"
 #include "step/update.h"
 
 static const Action *action_of(ActionKind kind)
@@ -15,6 +17,11 @@ static const Action *action_of(ActionKind kind)
         return &update_action;
     case ACTION_DELETE:
         return &delete_action;
+    case ACTION_INSERT:
+    case ACTION_UPSERT:
+        return &insert_action;
+    case ACTION_SYNC:
+        return &sync_action;
     case ACTION_EACH:
     case ACTION_BATCH:
         return &statements_action;

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "step/fix.h"
+
+extern const Action sync_action;
