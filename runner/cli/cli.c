@@ -92,6 +92,8 @@ bool cli_open_plan(Cli *cli, SessionAccess access)
         if (!job->given)
             return false;
         job->name = job->given->name;
+        FOR_EACH (const char, warning, job->given->warnings)
+            console_say(&cli->terminal, "batchfix: warning: %s: %s", plan, warning);
     }
     return cli_connect(cli, access);
 }

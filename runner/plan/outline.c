@@ -37,9 +37,8 @@ static void free_names(void *names)
         g_hash_table_unref(names);
 }
 
-bool outline_check_fields(const char *source, Error **error)
+void outline_repeated_fields(Arena *arena, const char *source, GPtrArray *messages)
 {
-    g_autoptr(Arena) arena = arena_new();
     g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(free_names); /* NULL for all but braces */
     for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
         GHashTable *names = open->len ? open->pdata[open->len - 1] : NULL;
@@ -51,10 +50,9 @@ bool outline_check_fields(const char *source, Error **error)
             g_ptr_array_remove_index(open, open->len - 1);
         else if (names && names_field(lexeme) &&
                  !g_hash_table_add(names, g_strndup(lexeme->start, (gsize)lexeme->length)))
-            return error_set(error, ERROR_REFUSED, "line %d: field \"%.*s\" is given twice", line_of(source, lexeme),
-                             lexeme->length, lexeme->start);
+            arena_add(arena, messages, "line %d: field \"%.*s\" is given twice, and only the last counts",
+                      line_of(source, lexeme), lexeme->length, lexeme->start);
     }
-    return true;
 }
 
 GPtrArray *outline_sql_files(Arena *arena, const char *source)

@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* Refuses `{ where = "a", where = "b" }`, of which Lua would silently keep the last. */
-bool outline_check_fields(const char *source, Error **error);
+/* Adds a message for each `{ where = "a", where = "b" }`, of which Lua keeps the last. */
+void outline_repeated_fields(Arena *arena, const char *source, GPtrArray *messages);
 /* The paths in calls like sql_file("a.sql"). */
 GPtrArray *outline_sql_files(Arena *arena, const char *source);
 /* Whether a numeral there has digits that were lost when it became the float `number`. */

@@ -148,12 +148,14 @@ static Plan *build(Arena *arena, PlanText *text, const char *origin, const char 
         return NULL;
     plan->origin = arena_copy(arena, origin ? origin : text->default_name);
     const char *source = plan_text_own(text)->text;
-    if (!evaluate_plan(text, error) || !outline_check_fields(source, error) || !read_fields(plan, error) ||
+    if (!evaluate_plan(text, error) || !read_fields(plan, error) ||
         (tree_has_function(text->fields) && !keep_sql_files(text, source, error))) {
         name_origin(plan, error);
         return NULL;
     }
     text->sealed = true;
+    plan->warnings = arena_list(arena);
+    outline_repeated_fields(arena, source, plan->warnings);
     if (!origin)
         plan->origin = plan->name;
     return g_steal_pointer(&plan);

@@ -116,6 +116,8 @@ typedef struct {
     PlanText *text;
     const char *origin; /* what messages call it: its path, or its name */
 
+    GPtrArray *warnings; /* about what is valid Lua but probably not meant */
+
     const char *name, *title, *ticket, *notes;
     GPtrArray *parameters; /* PlanParameter, in order of name */
     bool repeatable;

@@ -163,9 +163,18 @@ static void names_match_as_unquoted_ones_and_may_carry_a_schema(Fixture *f)
     assert_counted(f, "1 = 1");
 }
 
+static void the_last_of_a_repeated_field_counts(Fixture *f)
+{
+    make_counters(f, "counter", 5);
+    write_plan(f, "table = 'counter', where = 'id < 3', update = { n = 'n + 1' }, where = 'id > 3'");
+    assert_contains(program_err(run_plan(f, 0)), "\"where\" is given twice");
+    assert_counted(f, "id > 3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ON_EVERY_ENGINE(the_last_of_a_repeated_field_counts),
         ON_EVERY_ENGINE(update_equals_plain_sql),
         ON_EVERY_ENGINE(update_may_change_what_where_reads),
         ON_EVERY_ENGINE(update_to_the_same_value_completes),

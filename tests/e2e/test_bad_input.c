@@ -89,7 +89,7 @@ static void bad_usage(Fixture *f)
         {"rnu fix.lua", "\"run\""},
         {"run --yes", "PLAN"},
         {"run absent.lua --yes", "absent.lua"},
-        {"run fix.lua fix.lua --yes", "fix.lua"},
+        {"run fix.lua fix.lua --yes", "too many"},
         {"run fix.lua --yes --treads 2", "--treads"},
         {"run fix.lua --yes --threads 0", "--threads"},
         {"run fix.lua --yes --set stpe=2", "stpe"},

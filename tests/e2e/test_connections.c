@@ -34,7 +34,7 @@ static const char *odbc_settings(Fixture *f, const char *between)
               g_uri_get_host(uri));
     arena_add(f->arena, settings, "Port=%d", g_uri_get_port(uri));
     arena_add(f->arena, settings, "Database=%s", f->database);
-    arena_add(f->arena, settings, "UID=%s", g_uri_get_user(uri));
+    arena_add(f->arena, settings, "%s=%s", per_engine(f, NULL, "Username", "UID"), g_uri_get_user(uri));
     arena_add(f->arena, settings, "%s=%s", per_engine(f, NULL, "Password", "PWD"), g_uri_get_password(uri));
     return g_strdelimit(arena_join(f->arena, settings, "\n"), "\n", *between);
 }

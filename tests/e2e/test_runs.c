@@ -76,12 +76,13 @@ static void changed_parameters_and_files_are_refused(Fixture *f)
     assert_counted(f, "id <= 2");
 }
 
-static void another_pace_or_line_ending_is_no_change(Fixture *f)
+static void another_pace_or_line_ending_keeps_the_fingerprint(Fixture *f)
 {
     start_with(f, COUNT_UP);
     const char *fingerprint = json_text_at(plan_status(f, "fix"), "fingerprint");
     write_file(f, "fix.lua", "\xEF\xBB\xBFreturn {\r\n" COUNT_UP "\r\nthreads = 3, batch_ms = 50 }\r\n");
-    run_plan(f, 0);
+    assert_error(run_plan(f, 2), 2, "threads");
+    batchfix(f, 0, "run fix.lua --yes --accept-changes");
     assert_counted(f, "1 = 1");
     assert_string_equal(fingerprint, json_text_at(plan_status(f, "fix"), "fingerprint"));
 }
@@ -191,7 +192,7 @@ int main(void)
         ON_EVERY_ENGINE(a_changed_action_needs_accept_changes),
         ON_EVERY_ENGINE(other_rows_are_never_accepted),
         ON_SQLITE(changed_parameters_and_files_are_refused),
-        ON_SQLITE(another_pace_or_line_ending_is_no_change),
+        ON_SQLITE(another_pace_or_line_ending_keeps_the_fingerprint),
         ON_EVERY_ENGINE(again_follows_a_run_that_changed_nothing),
         ON_EVERY_ENGINE(again_resumes_a_repeatable_plan_before_it_repeats),
         ON_EVERY_ENGINE(again_follows_a_full_backout),

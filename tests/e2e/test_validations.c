@@ -24,7 +24,7 @@ static void expect_bounds_the_staged_keys(Fixture *f)
     write_plan(f, COUNT_UP "name = 'many', expect = { max = 9 }");
     assert_contains(all_output(f, run_plan(f, 3)), "max");
     run_plan(f, 3);
-    batchfix(f, 3, "retry many --yes");
+    batchfix(f, 2, "retry many --yes");
     assert_counted(f, "1 = 0");
     write_plan(f, COUNT_UP "expect = { min = 10, max = 10 }");
     run_plan(f, 0);

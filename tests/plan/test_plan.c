@@ -92,7 +92,6 @@ static const char *const faults[][2] = {
     {UPDATE "expect = { mx = 1 }", "unknown field \"expect.mx\"\nDid you mean \"max\"?"},
     {UPDATE "throttle = { { replica_lag = 1 }, { replica_lg = 1 } }", "\"throttle[2].replica_lg\""},
     {UPDATE "'stray'", "a value without a field's name: \"stray\""},
-    {UPDATE "\nwhere = 'b'", "line 2: field \"where\" is given twice"},
     {UPDATE "threads = '4'", "\"threads\" must be a whole number from 1 to 256, not \"4\""},
     {UPDATE "partitions = 0", "\"partitions\" must be"},
     {UPDATE "batch_ms = 1.5", "\"batch_ms\" must be"},

@@ -124,7 +124,7 @@ const char *write_bytes(Fixture *f, const char *name, const void *bytes, size_t 
 {
     const char *path = fixture_path(f, name);
     g_mkdir_with_parents(arena_keep(f->arena, g_path_get_dirname(path), g_free), 0700);
-    if (!g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    if (!g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
         fail_test("could not write %s", path);
     return path;
 }
