@@ -115,6 +115,8 @@ struct Dialect {
     const char *(*same)(Arena *arena, const Column *column, const char *a, const char *b);
     /* Ends a SELECT, to lock the rows of `alias` without waiting. */
     const char *(*lock)(Arena *arena, const char *alias, RowLock lock);
+    /* If set, goes before a statement that locks with LOCK_SKIPPING. */
+    const char *skipping_prefix;
     /* If set, gives what follows a table in FROM to make it use an index. */
     const char *(*use_index)(Arena *arena, const char *quoted_index);
     const char *(*update_join)(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);

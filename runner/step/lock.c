@@ -79,13 +79,14 @@ static bool lock_matching(const Fix *fix, Batch *batch, const Keys *wanted, RowL
                           Error **error)
 {
     Arena *arena = batch->arena;
+    const Dialect *dialect = session_dialect(batch->session);
     const Join join = fix_join(fix, NULL);
     /* A `where` that reads other rows must see them as they are once the lock is held, so it gets a later statement. */
     const bool checks_where = fix->where && fix->where_is_pure;
-    if (!batch_select(batch, locked, error, "SELECT bf_seq FROM %s WHERE %s AND %s%s",
+    if (!batch_select(batch, locked, error, "%sSELECT bf_seq FROM %s WHERE %s AND %s%s",
+                      dialect->skipping_prefix ? dialect->skipping_prefix : "",
                       dialect_joined(batch->session, arena, &join), batch_filter(batch, wanted),
-                      checks_where ? fix->where : "1 = 1",
-                      session_dialect(batch->session)->lock(arena, join.alias, how | LOCK_SKIPPING)))
+                      checks_where ? fix->where : "1 = 1", dialect->lock(arena, join.alias, how | LOCK_SKIPPING)))
         return false;
     const Keys doubtful = fix->where_is_pure ? keys_without(arena, wanted, locked) : *wanted;
     if (doubtful.count && !find_misses(fix, batch, &doubtful, misses, error))

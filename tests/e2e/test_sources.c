@@ -55,8 +55,9 @@ static void a_link_supplies_the_keys(Fixture *f)
     sql_on(other,
            "CREATE TABLE wanted AS WITH RECURSIVE up (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM up WHERE id < 2500)"
            " SELECT id, 1 AS step FROM up");
-    write_plan(f, COUNT_UP
-               "update = { n = 'n + :step' }, from = { query = 'SELECT id, step FROM wanted', link = 'other' }");
+    write_plan(f,
+               COUNT_UP "update = { n = 'n + :step' }, from = { query = 'SELECT id, step FROM wanted', link = 'other', "
+                        "types = { step = 'integer' } }");
     assert_error(batchfix_start(f, "run fix.lua --yes"), 2, "--link");
     batchfix(f, 0, "run fix.lua --yes --link other=sqlite:other.db");
     assert_counted(f, "id <= 2500");

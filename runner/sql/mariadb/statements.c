@@ -182,6 +182,8 @@ const Dialect mariadb_dialect = {
     .parameter = parameter,
     .same = same,
     .lock = lock,
+    /* With a timeout of 0, the server rolls the whole transaction back at the first row that it should skip. */
+    .skipping_prefix = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ",
     .use_index = use_index,
     .update_join = update_join,
     .delete_join = delete_join,
