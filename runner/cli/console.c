@@ -9,6 +9,7 @@
 #include "base/redact.h"
 #include "base/text.h"
 #include "report/status.h"
+#include "report/words.h"
 
 #define BAR_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 #define FIRST_LOG_LINE G_TIME_SPAN_SECOND
@@ -17,6 +18,7 @@
 enum {
     BAR_WIDTH = 20,
     USUAL_COLUMNS = 80,
+    USUAL_ROWS = 24,
     ANSWER_POLL_MILLISECONDS = 100,
 };
 
@@ -37,11 +39,49 @@ void console_print(const char *format, ...)
     va_end(arguments);
 }
 
+/* String by string, since escaping would disguise a password. */
+static void redact_strings(json_t *json)
+{
+    g_autoptr(Arena) arena = arena_new();
+    GPtrArray *values = arena_list(arena);
+    g_ptr_array_add(values, json);
+    for (guint i = 0; i < values->len; i++) {
+        json_t *value = values->pdata[i];
+        for (size_t item = 0; item < json_array_size(value); item++)
+            g_ptr_array_add(values, json_array_get(value, item));
+        for (void *field = json_object_iter(value); field; field = json_object_iter_next(value, field))
+            g_ptr_array_add(values, json_object_iter_value(field));
+        if (json_is_string(value))
+            json_string_set(value, redact(arena, json_string_value(value)));
+    }
+}
+
 void console_print_json(json_t *json)
 {
+    redact_strings(json);
     json_dumpf(json, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
     json_decref(json);
     putchar('\n');
+    fflush(stdout);
+}
+
+bool console_can_redraw(void)
+{
+    return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+void console_redraw(const char *screen, bool is_last, int *drawn)
+{
+    g_autoptr(Arena) arena = arena_new();
+    struct winsize size = {0};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col || !size.ws_row)
+        size = (struct winsize){.ws_row = USUAL_ROWS, .ws_col = USUAL_COLUMNS};
+    g_autoptr(GString) frame = g_string_new(*drawn ? arena_printf(arena, "\r\033[%dA\033[J", *drawn) : "");
+    g_auto(GStrv) lines = g_strsplit(words_plain(arena, screen), "\n", 0);
+    /* A line that wraps or scrolls away could not be taken back. */
+    for (*drawn = 0; lines[*drawn] && (is_last || *drawn < size.ws_row - 1); ++*drawn)
+        g_string_append_printf(frame, "%s\n", is_last ? lines[*drawn] : words_cut(arena, lines[*drawn], size.ws_col));
+    fputs(frame->str, stdout);
     fflush(stdout);
 }
 

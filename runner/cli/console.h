@@ -16,6 +16,10 @@ typedef struct {
 void console_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Takes over `json`. */
 void console_print_json(json_t *json);
+/* Whether standard output is a terminal on which console_redraw works. */
+bool console_can_redraw(void);
+/* Replaces the `*drawn` lines of the last call. All but the last screen are cut to the terminal's size. */
+void console_redraw(const char *screen, bool is_last, int *drawn);
 /* A message, to standard error. */
 void console_say(Terminal *terminal, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void console_report(Terminal *terminal, const Error *error);

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/redact.h"
 #include "sql/dialect.h"
 
 bool event_add(const Ledger *ledger, int64_t run_id, const char *kind, const char *detail, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *valid = detail ? g_utf8_make_valid(detail, -1) : NULL;
+    g_autofree char *valid = detail ? g_utf8_make_valid(redact(arena, detail), -1) : NULL;
     /* The id keeps apart events of one instant, in their order if they come from one host. */
     const int64_t id = g_get_real_time() * 1000 + g_random_int_range(0, 1000);
     return session_exec(ledger->session, error,

@@ -1,8 +1,7 @@
 #include "report/status.h"
 
-#include <inttypes.h>
-
-#include "base/text.h"
+#include "job/expect.h"
+#include "report/words.h"
 
 enum {
     STALLED_AFTER_SECONDS = 30, /* without a commit or a reason to wait */
@@ -19,6 +18,13 @@ const char *status_state_name(RunState state)
 int64_t status_keys_left(const Status *status)
 {
     return status->tally.of[status->run->direction == DIRECTION_BACKOUT ? KEY_COMPLETED : KEY_PENDING];
+}
+
+void status_progress(const Status *status, const Tally *tally, int64_t *done, int64_t *total)
+{
+    const bool reverts = status->run->direction == DIRECTION_BACKOUT;
+    *total = reverts ? tally_applied(tally) + tally->of[KEY_REVERTED] : tally_total(tally);
+    *done = *total - tally->of[reverts ? KEY_COMPLETED : KEY_PENDING];
 }
 
 static bool is_moving(const Runner *runner)
@@ -47,45 +53,16 @@ static RunState judge(const Status *status)
     return run->started_at ? STATE_STOPPED : STATE_STAGED;
 }
 
-static const char *next_verb(const Status *status, const char **options)
-{
-    const Run *run = status->run;
-    const Tally *tally = &status->tally;
-    const bool reverts = run->direction == DIRECTION_BACKOUT;
-    *options = "";
-    if (run->phase == RUN_CLEANED)
-        return NULL;
-    if (tally->of[KEY_IN_DOUBT]) {
-        *options = " --status in_doubt --as completed --reason 'checked by hand'";
-        return "mark";
-    }
-    switch (status->state) {
-    case STATE_PAUSED:
-        return "resume";
-    case STATE_RUNNING:
-    case STATE_REVERTING:
-        *options = " --watch";
-        return "status";
-    case STATE_REVERTED:
-        return tally->of[KEY_CONFLICT] ? "backout" : NULL;
-    case STATE_FINISHED:
-        if (tally->of[KEY_FAILED] || run->post != VERDICT_FAILED)
-            return tally->of[KEY_FAILED] ? "retry" : NULL;
-        *options = " --post";
-        return "validate";
-    default:
-        return reverts ? "backout" : "run";
-    }
-}
-
 static void read_runners(Status *status, const GPtrArray *runners)
 {
     bool all_wait = true;
     FOR_EACH (Runner, runner, runners) {
+        status->is_attended = status->is_attended || (runner->health == RUNNER_ALIVE && runner->run_id == 0);
         if (runner->run_id != status->run->id || runner->health == RUNNER_DEAD ||
             runner->heartbeat_age > GIVEN_UP_AFTER_SECONDS)
             continue;
         g_ptr_array_add(status->runners, runner);
+        status->is_attended = true;
         if (runner->health != RUNNER_ALIVE)
             continue;
         status->keys_per_second = MAX(status->keys_per_second, 0) + (runner->waiting_for ? 0 : runner->keys_per_second);
@@ -94,13 +71,56 @@ static void read_runners(Status *status, const GPtrArray *runners)
     }
 }
 
+/* In the order in which the exit code is chosen. */
+static RunResult result_of(const Status *status)
+{
+    const Tally *tally = &status->tally;
+    if (tally->of[KEY_IN_DOUBT])
+        return RESULT_IN_DOUBT;
+    if (status->state == STATE_REVERTED)
+        return tally->of[KEY_CONFLICT] ? RESULT_KEYS_FAILED : RESULT_DONE;
+    if (status->state != STATE_FINISHED)
+        return status->missed ? RESULT_CHECK_FAILED : RESULT_OPEN;
+    if (tally->of[KEY_FAILED])
+        return RESULT_KEYS_FAILED;
+    return status->missed || status->run->post == VERDICT_FAILED ? RESULT_CHECK_FAILED : RESULT_DONE;
+}
+
+/* Finds what `expect` missed, and how long the fix took. The counters alone tell neither. */
+static bool read_ending(Status *status, const Ledger *ledger, Arena *arena, Error **error)
+{
+    const Run *run = status->run;
+    int64_t ended_at = run->read_at - (status->runners->len ? 0 : (int64_t)(status->idle_seconds * G_TIME_SPAN_SECOND));
+    ended_at = run->finished_at ? run->finished_at : ended_at;
+    if (status->state == STATE_FINISHED && status->plan)
+        status->missed = expect_missed_at_end(arena, status->plan, &status->tally);
+    const bool was_refused = !run->started_at && run->finished_at;
+    if (was_refused || run->direction == DIRECTION_BACKOUT) {
+        const GPtrArray *events = event_list(ledger, arena, run->id, error);
+        if (!events)
+            return false;
+        FOR_EACH (const Event, event, events) {
+            if (g_str_equal(event->kind, "backout"))
+                break;
+            ended_at = event->happened_at;
+            if (was_refused && g_str_equal(event->kind, "end"))
+                status->missed = event->detail;
+            else if (g_str_equal(event->kind, "pre") && run->pre == VERDICT_PASSED)
+                status->missed = status->missed && g_str_has_prefix(status->missed, "pre ") ? NULL : status->missed;
+        }
+    }
+    status->duration_seconds = run->started_at ? (double)MAX(ended_at - run->started_at, 0) / G_TIME_SPAN_SECOND : -1;
+    return true;
+}
+
 Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_latest, Error **error)
 {
     Status *status = arena_struct(arena, Status);
-    *status = (Status){run,
-                       stage_restore(ledger, arena, run->id, run->stage_layout, error),
-                       address_display(session_address(ledger->session)),
-                       is_latest,
+    *status = (Status){.run = run,
+                       .plan = arena_keep(arena, plan_restore(run->plan_text, NULL, NULL), (GDestroyNotify)plan_free),
+                       .stage = stage_restore(ledger, arena, run->id, run->stage_layout, error),
+                       .database = address_display(session_address(ledger->session)),
+                       .is_latest = is_latest,
                        .runners = arena_list(arena),
                        .errors = arena_list(arena),
                        .keys_per_second = -1};
@@ -117,14 +137,31 @@ Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_
     FOR_EACH (const Partition, partition, status->partitions)
         touched_at = MAX(touched_at, partition->touched_at);
     status->idle_seconds = (double)MAX(run->read_at - touched_at, 0) / G_TIME_SPAN_SECOND;
-    status->eta_seconds = status->keys_per_second > 0 ? status_keys_left(status) / status->keys_per_second : -1;
     status->state = judge(status);
-    const char *options = NULL, *verb = next_verb(status, &options);
-    if (verb)
-        status->next = arena_printf(
-            arena, "batchfix %s %s%s%s%s", verb, text_shell_word(arena, run->name),
-            is_latest ? "" : arena_printf(arena, " --run %" PRId64, run->number),
-            ledger->is_elsewhere ? arena_printf(arena, " --schema %s", text_shell_word(arena, ledger->schema)) : "",
-            options);
+    if (status->state != STATE_RUNNING && status->state != STATE_REVERTING)
+        status->keys_per_second = -1;
+    status->eta_seconds = status->keys_per_second > 0 ? status_keys_left(status) / status->keys_per_second : -1;
+    if (!read_ending(status, ledger, arena, error))
+        return NULL;
+    status->result = result_of(status);
+    const char *schema =
+        ledger->is_elsewhere ? arena_printf(arena, " --schema %s", words_shell(arena, ledger->schema)) : "";
+    status_advise(status, arena, &(Invocation){schema, NULL});
     return status;
+}
+
+bool status_read_past(Status *status, const Ledger *ledger, Arena *arena, int64_t most_runs, Error **error)
+{
+    status->earlier = arena_list(arena);
+    for (int64_t number = status->run->number - 1; number > 0 && status->earlier->len < most_runs; number--) {
+        Run *run = NULL;
+        if (!run_find(ledger, arena, status->run->name, number, &run, error))
+            return false;
+        Status *earlier = run ? status_read(ledger, arena, run, false, error) : NULL;
+        if (run && !earlier)
+            return false;
+        if (earlier)
+            g_ptr_array_add(status->earlier, earlier);
+    }
+    return (status->events = event_list(ledger, arena, status->run->id, error)) != NULL;
 }
