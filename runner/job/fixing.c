@@ -7,6 +7,7 @@
 #include "engine/crew.h"
 #include "job/changes.h"
 #include "job/expect.h"
+#include "job/preparing.h"
 #include "job/summary.h"
 #include "job/validate.h"
 #include "job/work.h"
@@ -42,8 +43,11 @@ static bool check_may_fix(const Job *job, Error **error)
 
 static bool confirm(const Job *job, const char *verb, int64_t keys, Error **error)
 {
-    const char *question = arena_printf(job->arena, "%s %s?", verb, text_counted(job->arena, keys, "key"));
-    return keys == 0 || job->console.confirm(job->console.context, summary_of_fix(job, keys), question, error);
+    const bool truncates = job->plan->action.truncate && !job->run->started_at;
+    const char *question = arena_printf(job->arena, "%s %s?", truncates ? "Empty the table, and insert" : verb,
+                                        text_counted(job->arena, keys, "key"));
+    return (keys == 0 && !truncates) ||
+           job->console.confirm(job->console.context, summary_of_fix(job, keys), question, error);
 }
 
 static bool check_phase(Job *job, Phase phase, Verdict *verdict, Error **error)
@@ -74,9 +78,7 @@ static bool start(Job *job, const Fix *fix, int64_t keys, Error **error)
         passed = error_set(error, ERROR_CHECK, "pre failed, so nothing was changed");
     if (error_is(*error, ERROR_CHECK))
         mark_ended(job, (*error)->message, NULL);
-    return passed && confirm(job, "Fix", keys, error) && job_refresh(job, error) && job_begin_duty(job, error) &&
-           run_set(job->ledger, job->run->id, error, "started_at = %s, finished_at = NULL", ledger_now(job->ledger)) &&
-           session_commit(job->ledger->session, error);
+    return passed && confirm(job, "Fix", keys, error) && job_refresh(job, error) && preparing_start(job, fix, error);
 }
 
 /* Reading the run again must not move the job on to a plan that it has not prepared. */

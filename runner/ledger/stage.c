@@ -17,6 +17,7 @@ Stage *stage_new(Arena *arena)
     Stage *stage = arena_struct(arena, Stage);
     stage->keys = arena_list(arena);
     stage->carried = arena_list(arena);
+    stage->files = arena_list(arena);
     return stage;
 }
 
@@ -63,6 +64,7 @@ const char *stage_sibling(const Stage *stage, const Session *session, Arena *are
 void stage_assign(Stage *stage, const Ledger *ledger, Arena *arena, int64_t run_id)
 {
     stage->run_id = run_id;
+    stage->ledger = ledger;
     stage->schema = ledger->schema;
     stage->name = arena_printf(arena, "%sstage", name_prefix(arena, run_id));
     if (ledger->is_elsewhere) {
@@ -74,6 +76,7 @@ void stage_assign(Stage *stage, const Ledger *ledger, Arena *arena, int64_t run_
     stage->table = stage_sibling(stage, ledger->session, arena, "stage");
     stage->work = stage_sibling(stage, ledger->session, arena, "work");
     stage->data = stage_sibling(stage, ledger->session, arena, "data");
+    stage->rejected = stage_sibling(stage, ledger->session, arena, "rejected");
     stage->source = dialect_table(ledger->session, arena, stage->work, "bf_w", NULL);
     if (stage->carried->len)
         stage->source = arena_printf(arena, "%s %s %s AS bf_d ON bf_d.bf_line_id = bf_w.bf_row", stage->source,
@@ -88,12 +91,40 @@ static json_t *store_columns(const GPtrArray *columns)
     return list;
 }
 
+static json_t *store_files(const GPtrArray *files)
+{
+    json_t *list = json_array();
+    FOR_EACH (const StageFile, file, files)
+        json_array_append_new(list, json_pack("{s:s, s:s, s:I}", "name", file->name, "sha256", file->sha256,
+                                              "title_rows", (json_int_t)file->title_rows));
+    return list;
+}
+
+static void restore_files(Arena *arena, const json_t *list, GPtrArray *files)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        StageFile *file = arena_struct(arena, StageFile);
+        *file = (StageFile){layout_string(item, "name"), layout_string(item, "sha256"),
+                            json_integer_value(json_object_get(item, "title_rows"))};
+        g_ptr_array_add(files, file);
+    }
+}
+
+const StageFile *stage_file_of(const Stage *stage, int64_t row)
+{
+    const int64_t place = row / STAGE_FILE_STRIDE;
+    return row > 0 && place < stage->files->len ? stage->files->pdata[place] : NULL;
+}
+
 const char *stage_store(const Stage *stage, Arena *arena)
 {
-    return layout_text(arena, json_pack("{s:s?, s:s?, s:o, s:o, s:b, s:b, s:b}", "schema", stage->target_schema,
-                                        "table", stage->target_name, "keys", store_columns(stage->keys), "carried",
-                                        store_columns(stage->carried), "data", stage->has_data, "lines",
-                                        stage->has_lines, "ordered", stage->ordered));
+    return layout_text(arena,
+                       json_pack("{s:s?, s:s?, s:o, s:o, s:b, s:b, s:b, s:b, s:b, s:o}", "schema", stage->target_schema,
+                                 "table", stage->target_name, "keys", store_columns(stage->keys), "carried",
+                                 store_columns(stage->carried), "data", stage->has_data, "lines", stage->has_lines,
+                                 "ordered", stage->ordered, "rejects", stage->has_rejects, "by_line", stage->by_line,
+                                 "files", store_files(stage->files)));
 }
 
 Stage *stage_restore(const Ledger *ledger, Arena *arena, int64_t run_id, const char *stored, Error **error)
@@ -106,6 +137,9 @@ Stage *stage_restore(const Ledger *ledger, Arena *arena, int64_t run_id, const c
     stage->target_name = layout_string(json, "table");
     stage->has_data = json_is_true(json_object_get(json, "data"));
     stage->has_lines = json_is_true(json_object_get(json, "lines"));
+    stage->has_rejects = json_is_true(json_object_get(json, "rejects"));
+    stage->by_line = json_is_true(json_object_get(json, "by_line"));
+    restore_files(arena, json_object_get(json, "files"), stage->files);
     stage->ordered = json_is_true(json_object_get(json, "ordered"));
     const json_t *keys = json_object_get(json, "keys"), *carried = json_object_get(json, "carried");
     for (size_t i = 0; i < json_array_size(keys); i++)
@@ -203,6 +237,16 @@ bool stage_index(Session *session, const char *table, const char *key, Error **e
            (!dialect->analyze || session_exec(session, error, "%s %s (%s)", dialect->analyze, table, key));
 }
 
+static GPtrArray *own_extras(const Stage *stage, Arena *arena, const GPtrArray *extras)
+{
+    GPtrArray *own = arena_list(arena), *carried = stage_work_names(arena, stage->carried);
+    FOR_EACH (StageExtra, extra, extras) {
+        if (!g_ptr_array_find_with_equal_func(carried, extra->name, g_str_equal, NULL))
+            g_ptr_array_add(own, extra);
+    }
+    return own;
+}
+
 bool stage_create(const Stage *stage, Session *session, const GPtrArray *extras, bool numbered_by_caller, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -220,6 +264,7 @@ bool stage_create(const Stage *stage, Session *session, const GPtrArray *extras,
               status_type->str);
     FOR_EACH (const StageColumn, key, stage->keys)
         arena_add(arena, columns, "%s %s", key->stored, key->column->declaration);
+    extras = own_extras(stage, arena, extras);
     FOR_EACH (const StageExtra, extra, extras)
         arena_add(arena, columns, "%s %s", extra->name, extra->declaration);
     arena_add(arena, columns, "bf_change SMALLINT DEFAULT 0 NOT NULL, bf_at BIGINT, error %s%s%s",
@@ -236,6 +281,7 @@ bool stage_complete(const Stage *stage, Session *session, const GPtrArray *extra
     GPtrArray *columns = arena_list(arena);
     FOR_EACH (const StageColumn, key, stage->keys)
         arena_add(arena, columns, ", %s AS %s", key->stored, key->work);
+    extras = own_extras(stage, arena, extras);
     FOR_EACH (const StageExtra, extra, extras)
         arena_add(arena, columns, ", %s", extra->name);
     return stage_index(session, stage->table, "seq", error) &&

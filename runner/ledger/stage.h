@@ -4,6 +4,7 @@
  *   work   a view of it whose names all begin with bf_, so that none can clash with a name in the user's SQL.
  *   data   the source's rows, unless the source is the target itself. They stay apart so that a change of status
  *          rewrites a narrow row.
+ *   rejected  the lines of files that were set aside (source/rejects.h).
  *
  * Images have further tables (step/capture.h). */
 #pragma once
@@ -18,7 +19,16 @@ typedef struct {
     const char *stored; /* a key's name in the staging table, quoted */
 } StageColumn;
 
-/* A further column of the staging table and its view. */
+/* A file that was staged. */
+typedef struct {
+    const char *name, *sha256;
+    int64_t title_rows; /* passed over above its header */
+} StageFile;
+
+/* The bf_row of a key from a file is its line, plus this for each earlier file. */
+#define STAGE_FILE_STRIDE INT64_C(1000000000000)
+
+/* A further column of the staging table and its view. One that has a carried column's name is that column. */
 typedef struct {
     const char *name;
     const char *declaration;
@@ -30,12 +40,16 @@ typedef struct {
     const char *target_schema, *target_name; /* NULL without a target */
     GPtrArray *keys, *carried;               /* StageColumn */
     bool has_data;
-    bool has_lines; /* the data table has bf_file and bf_line */
-    bool ordered;   /* keys have a bf_group, whose keys are adjacent and are applied in order */
+    GPtrArray *files; /* StageFile */
+    bool has_lines;   /* bf_row gives each key's file and line */
+    bool has_rejects; /* there is a table of rejected lines */
+    bool by_line;     /* the keys are places in the source, and no columns of the target */
+    bool ordered;     /* keys have a bf_group, whose keys are adjacent and are applied in order */
 
+    const Ledger *ledger;
     const char *schema;
     const char *name; /* of the staging table, as a DBA would type it */
-    const char *table, *work, *data;
+    const char *table, *work, *data, *rejected;
     const char *source; /* for FROM: the view as bf_w, with the carried columns */
 } Stage;
 
@@ -62,6 +76,9 @@ const char *stage_relation(const Stage *stage, const Session *session, Arena *ar
 const char *stage_key_label(const Stage *stage, Session *session, Arena *arena, int64_t seq, Error **error);
 /* The same for a row of key values. */
 const char *stage_label_values(const Stage *stage, Arena *arena, const Value *values);
+
+/* The file that a bf_row lies in, or NULL. */
+const StageFile *stage_file_of(const Stage *stage, int64_t row);
 
 /* `extras` are StageExtra. The dialect's fill_stage is what fills it unless `numbered_by_caller`. */
 bool stage_create(const Stage *stage, Session *session, const GPtrArray *extras, bool numbered_by_caller,

@@ -4,6 +4,43 @@
 #include "sql/dialect.h"
 #include "sql/transfer.h"
 
+bool data_is_written(const Plan *plan)
+{
+    const ActionKind kind = plan->action.kind;
+    return kind == ACTION_INSERT || kind == ACTION_UPSERT || kind == ACTION_UPDATE_CARRIED || kind == ACTION_SYNC;
+}
+
+bool data_needs_lines(const Source *source, const GPtrArray *offered)
+{
+    if (source->plan->action.kind != ACTION_INSERT || source->plan->key->len)
+        return false;
+    bool is_generated = source->target.key->len == 0;
+    FOR_EACH (const Column, column, source->target.key) {
+        if (catalog_match_column(offered, column->name))
+            continue;
+        if (!column->identity && !column->has_default && !column->generated &&
+            !catalog_has_trigger(source->target.table, TRIGGER_INSERT))
+            return false;
+        is_generated = true;
+    }
+    return is_generated;
+}
+
+Column *data_number_column(const Session *session, Arena *arena, const char *name)
+{
+    const char *serial = session_dialect(session)->serial_type;
+    Column *column = arena_struct(arena, Column);
+    *column = (Column){.name = name, .declaration = serial, .type = serial, .family = TYPE_INTEGER, .precision = 64};
+    return column;
+}
+
+Column *data_text_column(const Session *session, Arena *arena, const char *name)
+{
+    Column *column = arena_struct(arena, Column);
+    *column = (Column){name, session_dialect(session)->text_type, "text", TYPE_TEXT, .scale = -1, .nullable = true};
+    return column;
+}
+
 static bool refuse_missing(Arena *arena, const GPtrArray *offered, const char *what, const char *name, Error **error)
 {
     GPtrArray *names = arena_list(arena);
@@ -45,9 +82,24 @@ static const Column *choose_type(const Source *source, const GPtrArray *offered,
     }
     const Table *table = source->target.table;
     const Column *namesake = table ? catalog_match_column(table->columns, column->name) : NULL;
-    if (namesake && (origin || column->family == TYPE_ANY))
+    if (namesake && (origin || column->family == TYPE_ANY || data_is_written(source->plan)))
         return namesake;
     return origin ? transfer_adopt(source->session, source->arena, origin, column) : column;
+}
+
+static void key_by_line(Source *source, const GPtrArray *offered, GPtrArray *chosen)
+{
+    static const char *const names[] = {DATA_FILE_COLUMN, DATA_LINE_COLUMN};
+    source->stage->by_line = true;
+    source->target.key = arena_list(source->arena);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const Column *column = catalog_match_column(offered, names[i]);
+        if (!column)
+            continue;
+        stage_add_key(source->stage, source->session, source->arena,
+                      data_number_column(source->session, source->arena, names[i]));
+        g_ptr_array_add(chosen, (void *)column);
+    }
 }
 
 GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *origin, Error **error)
@@ -55,6 +107,13 @@ GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *o
     if (!check_offered(source, offered, error))
         return NULL;
     GPtrArray *chosen = arena_list(source->arena);
+    if (data_needs_lines(source, offered)) {
+        if (!catalog_match_column(offered, DATA_LINE_COLUMN)) {
+            refuse_missing(source->arena, offered, "the key", DATA_LINE_COLUMN, error);
+            return NULL;
+        }
+        key_by_line(source, offered, chosen);
+    }
     const GPtrArray *key = source->target.table ? source->target.key : source->plan->key;
     for (guint i = 0; i < key->len; i++) {
         const Column *type = source->target.table ? key->pdata[i] : NULL;
@@ -81,7 +140,7 @@ GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *o
     return chosen;
 }
 
-static GPtrArray *key_names(const Stage *stage, Arena *arena)
+GPtrArray *data_key_names(const Stage *stage, Arena *arena)
 {
     GPtrArray *names = arena_list(arena);
     while (names->len < stage->keys->len)
@@ -91,25 +150,21 @@ static GPtrArray *key_names(const Stage *stage, Arena *arena)
 
 GPtrArray *data_names(const Stage *stage, Arena *arena)
 {
-    GPtrArray *names = key_names(stage, arena);
+    GPtrArray *names = data_key_names(stage, arena);
     g_ptr_array_extend(names, stage_work_names(arena, stage->carried), NULL, NULL);
     return names;
 }
 
-/* The table's Columns under their own names. */
-static GPtrArray *data_columns(const Stage *stage, const Session *session, Arena *arena)
+GPtrArray *data_columns(const Stage *stage, const Session *session, Arena *arena)
 {
-    const char *serial = session_dialect(session)->serial_type;
     const GPtrArray *names = data_names(stage, arena), *types = stage_types(arena, stage_columns(stage, arena));
-    Column *all = arena_alloc(arena, (names->len + 1) * sizeof(Column));
+    Column *all = arena_alloc(arena, names->len * sizeof(Column));
     GPtrArray *columns = arena_list(arena);
-    all[0] =
-        (Column){.name = "bf_line_id", .declaration = serial, .type = serial, .family = TYPE_INTEGER, .precision = 64};
-    g_ptr_array_add(columns, all);
+    g_ptr_array_add(columns, data_number_column(session, arena, "bf_line_id"));
     for (guint i = 0; i < names->len; i++) {
-        all[i + 1] = *(const Column *)types->pdata[i];
-        all[i + 1].name = names->pdata[i];
-        g_ptr_array_add(columns, &all[i + 1]);
+        all[i] = *(const Column *)types->pdata[i];
+        all[i].name = names->pdata[i];
+        g_ptr_array_add(columns, &all[i]);
     }
     return columns;
 }
@@ -143,8 +198,10 @@ bool data_refuse_null_key(Session *session, const char *table, const char *colum
 
 bool data_check_keys(const Stage *stage, Session *session, Error **error)
 {
+    if (stage->has_lines || stage->by_line) /* files are checked as they are loaded, so as to name the line */
+        return true;
     g_autoptr(Arena) arena = arena_new();
-    const GPtrArray *names = key_names(stage, arena), *types = stage_types(arena, stage->keys);
+    const GPtrArray *names = data_key_names(stage, arena), *types = stage_types(arena, stage->keys);
     for (guint i = 0; i < names->len; i++) {
         if (!data_refuse_null_key(session, stage->data, names->pdata[i], ((const Column *)types->pdata[i])->name,
                                   error))

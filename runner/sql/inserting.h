@@ -1,0 +1,31 @@
+/* What differs between databases when rows are added to a user's table. */
+#pragma once
+
+#include "sql/column.h"
+#include "sql/session.h"
+
+/* The words before a table's name that insert rows, and never replace or ignore any. */
+const char *inserting_verb(const Session *session, bool has_triggers);
+
+/* An insert whose rows get their keys from the server. */
+typedef struct {
+    const char *table;
+    const char *insert;   /* INSERT ... SELECT, in the order of the rows' numbers */
+    const GPtrArray *key; /* Columns of the table */
+    int64_t first;        /* the first row's number; the others follow without a gap */
+    const char *record;   /* the table that gets a row for each */
+    const char *number;   /* its column for the number */
+    const GPtrArray *key_names, *constant_names, *constants;
+} NumberedInsert;
+
+/* Inserts the rows, and records which key each one got. */
+bool inserting_numbered(Session *session, const NumberedInsert *insert, int64_t *inserted, Error **error);
+/* Fails if inserting_numbered cannot work on this table. Changes nothing. */
+bool inserting_can_number(Session *session, const char *table, Error **error);
+
+/* Makes the server number later rows of `column` above the answer of the query `greatest`. Never moves back. */
+bool inserting_advance_identity(Session *session, const char *table, const Column *column, const char *greatest,
+                                Error **error);
+
+/* Empties a table. Unless the database has a single writer, this may commit. */
+bool inserting_truncate(Session *session, const char *table, Error **error);
