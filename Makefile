@@ -70,5 +70,6 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 clean:
 	$(RM) -r $(BUILD)
 
+include packaging/install.mk
 -include $(C_FILES:%.c=$(BUILD)/%.d)
 
