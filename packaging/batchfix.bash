@@ -16,7 +16,7 @@ _batchfix() {
     if [[ $current == -* ]]; then
         help=$(sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$help")
         mapfile -t COMPREPLY < <(compgen -W "$help" -- "$current")
-    elif [[ $previous != -* && $help == "Usage: batchfix $command "?([)PLAN* ]]; then
+    elif [[ $previous != -* && $help == "Usage: batchfix $command "?(\[)PLAN* ]]; then
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -o plusdirs -f -X '!*.lua' -- "$current")
     fi

@@ -84,7 +84,7 @@ static void completions_follow_the_help(Fixture *f)
                                "COMP_CWORD=$(($# - 1)); _batchfix \"$1\" \"${@: -1}\" \"${@: -2:1}\";"
                                "echo \"${COMPREPLY[@]}\"";
     /* Without a terminal, zsh's two functions that show the offers give way to ones that print them. */
-    static const char zsh[] = "zsh -f -o extendedglob -c '_describe() { print -l ${(P)2} }; _files() { print $~2 };"
+    static const char zsh[] = "zsh -f -o extendedglob -c '_describe() { print -l -- ${(P)2} }; _files() { print $~2 };"
                               "words=(\"$@\") CURRENT=$# PREFIX=$@[-1]; f() { source $SOURCE/packaging/_batchfix }; f'"
                               " zsh \"$@\"";
     write_file(f, "fix.lua", "return {}");
