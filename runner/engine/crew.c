@@ -7,6 +7,7 @@
 #define IDLE_SLICE (20 * G_TIME_SPAN_MILLISECOND)
 #define BUSY_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_REVISIT_PAUSE G_TIME_SPAN_SECOND
+#define DIRECTION_LASTS G_TIME_SPAN_SECOND
 #define NOTICEABLE_WAIT (500 * G_TIME_SPAN_MILLISECOND)
 
 struct Crew {
@@ -17,6 +18,9 @@ struct Crew {
     guint count, first_open;
     Tempo tempo;
     char *hold;
+    int64_t directed_at;
+    GArray *errands;
+    bool finished;
     Error *error;
     Tally moved;
     int64_t progressed_at;
@@ -28,7 +32,7 @@ Crew *crew_new(const Work *work)
 {
     Crew *crew = g_new0(Crew, 1);
     *crew = (Crew){work, .tracks = g_new0(Track, work->lanes->len), .count = work->lanes->len,
-                   .progressed_at = g_get_monotonic_time()};
+                   .errands = g_array_new(false, true, sizeof(Errand)), .progressed_at = g_get_monotonic_time()};
     pthread_mutex_init(&crew->lock, NULL);
     clock_init_condition(&crew->changed);
     for (guint i = 0; i < crew->count; i++) {
@@ -43,6 +47,7 @@ void crew_free(Crew *crew)
     pthread_mutex_destroy(&crew->lock);
     pthread_cond_destroy(&crew->changed);
     error_free(crew->error);
+    g_array_unref(crew->errands);
     g_free(crew->tracks);
     g_free(crew->hold);
     g_free(crew);
@@ -54,12 +59,33 @@ void crew_direct(Crew *crew, Tempo tempo, const char *hold)
     crew->tempo = tempo;
     g_free(crew->hold);
     crew->hold = g_strdup(hold);
+    crew->directed_at = g_get_monotonic_time();
     pthread_mutex_unlock(&crew->lock);
+}
+
+void crew_finish(Crew *crew)
+{
+    pthread_mutex_lock(&crew->lock);
+    crew->finished = true;
+    pthread_cond_broadcast(&crew->changed);
+    pthread_mutex_unlock(&crew->lock);
+}
+
+bool crew_find_errand(Crew *crew, int64_t since, guint *thread, Errand *errand)
+{
+    bool found = false;
+    pthread_mutex_lock(&crew->lock);
+    for (; !found && *thread < crew->errands->len; *thread += !found) {
+        *errand = g_array_index(crew->errands, Errand, *thread);
+        found = errand->since && errand->since < since;
+    }
+    pthread_mutex_unlock(&crew->lock);
+    return found;
 }
 
 static bool is_over(const Crew *crew)
 {
-    return crew->error || crew->first_open == crew->count;
+    return crew->error || crew->finished || crew->first_open == crew->count;
 }
 
 bool crew_watch(Crew *crew, int64_t microseconds)
@@ -176,7 +202,7 @@ bool crew_pass(Crew *crew, guint thread, int64_t microseconds)
     const double rate = crew->tempo.rate;
     while (!is_dismissed(crew, thread)) {
         const int64_t left = crew->tempo.rate == rate ? until - g_get_monotonic_time() : 0;
-        if (left <= 0 && !crew->hold)
+        if (left <= 0 && !crew->hold && g_get_monotonic_time() - crew->directed_at < DIRECTION_LASTS)
             break;
         if (left > NOTICEABLE_WAIT)
             crew->obstacle = "the rate limit";
@@ -211,6 +237,14 @@ bool crew_check_failures(const Work *work, int64_t failed, Error **error)
     error_set(error, ERROR_STOPPED, "%s FAILED, and max_failures is %s", text_counted(arena, failed, "key"),
               text_count(arena, most));
     return error_hint(error, "Remove the cause and `retry` them, or `mark` them as skipped. Then `run` goes on.");
+}
+
+void crew_note_errand(Crew *crew, guint thread, Errand errand)
+{
+    pthread_mutex_lock(&crew->lock);
+    g_array_set_size(crew->errands, MAX(crew->errands->len, thread + 1));
+    g_array_index(crew->errands, Errand, thread) = errand;
+    pthread_mutex_unlock(&crew->lock);
 }
 
 void crew_note_outage(Crew *crew, bool is_out)

@@ -21,6 +21,13 @@ typedef struct {
     double rate;
 } Tempo;
 
+/* A thread's exchange with the server about one partition. */
+typedef struct {
+    int64_t since; /* 0 while the thread has none */
+    const Address *node;
+    int thread_id;
+} Errand;
+
 typedef struct Crew Crew;
 
 Crew *crew_new(const Work *work);
@@ -29,8 +36,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Crew, crew_free)
 
 /* For the supervising thread. */
 
-/* `hold`, unless NULL, is why no batch may begin. */
+/* `hold`, unless NULL, is why no batch may begin. None does either once this has not been called for a second, as
+ * after the process was frozen. */
 void crew_direct(Crew *crew, Tempo tempo, const char *hold);
+/* Ends the work as done. */
+void crew_finish(Crew *crew);
+/* Finds the first thread from number `*thread` on whose errand began before `since`. */
+bool crew_find_errand(Crew *crew, int64_t since, guint *thread, Errand *errand);
 /* Waits a little. Returns false once the work is done or stopped. */
 bool crew_watch(Crew *crew, int64_t microseconds);
 /* What all threads are waiting for, or NULL. */
@@ -52,6 +64,7 @@ void crew_return(Crew *crew, Track *track, bool busy);
 bool crew_pass(Crew *crew, guint thread, int64_t microseconds);
 /* Counts a committed batch, and stops at `max_failures`. */
 void crew_count(Crew *crew, const Tally *change, int64_t keys);
+void crew_note_errand(Crew *crew, guint thread, Errand errand);
 void crew_note_outage(Crew *crew, bool is_out);
 /* ERROR_STOPPED if `failed` keys are more than the plan allows. */
 bool crew_check_failures(const Work *work, int64_t failed, Error **error);

@@ -1,38 +1,50 @@
 #include "engine/engine.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "base/interrupt.h"
+#include "engine/thread.h"
+#include "engine/throttle.h"
+#include "engine/watchdog.h"
+#include "engine/window.h"
 #include "engine/worker.h"
+#include "sql/cluster.h"
 
 #define SUPERVISION_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
+#define SIGHTING_LASTS (3 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     const Work *work;
     Crew *crew;
     guint number;
-    pthread_t thread;
-    atomic_bool ended;
+    Thread *thread;
 } Hand;
+
+typedef struct {
+    const Work *work;
+    Crew *crew;
+    GPtrArray *hands;
+    Throttle *throttle;
+    Watchdog watchdog;
+    int64_t began_at;
+    int64_t blind_since; /* 0 while the run's controls can be read */
+} Supervisor;
 
 bool engine_report_doubt(Error **error)
 {
-    error_set(error, ERROR_IN_DOUBT, "keys are IN_DOUBT: the plan's SQL committed or rolled back on its own");
-    return error_hint(error, "Check their rows, settle them with `batchfix mark`, and take the COMMIT out of the SQL.");
+    error_set(error, ERROR_IN_DOUBT, "keys are IN_DOUBT: the plan's SQL made changes that no rollback undoes");
+    return error_hint(
+        error,
+        "Check their rows, settle them with `batchfix mark`, and remove the cause that `batchfix status` shows.");
 }
 
-static void *run_hand(void *data)
+static void run_hand(void *context)
 {
-    Hand *hand = data;
+    const Hand *hand = context;
     worker_run(hand->work, hand->crew, hand->number);
-    atomic_store(&hand->ended, true);
-    return NULL;
 }
 
 static void end_hand(Hand *hand)
 {
-    pthread_join(hand->thread, NULL);
+    thread_finish(hand->thread);
     g_free(hand);
 }
 
@@ -43,13 +55,12 @@ static void staff(GPtrArray *hands, const Work *work, Crew *crew, guint wanted)
         if (number == hands->len)
             g_ptr_array_add(hands, NULL);
         Hand *hand = hands->pdata[number];
-        if (hand && !atomic_load(&hand->ended))
+        if (hand && !thread_has_ended(hand->thread))
             continue;
         g_clear_pointer(&hand, end_hand);
         hand = hands->pdata[number] = g_new0(Hand, 1);
         *hand = (Hand){work, crew, .number = number};
-        if (pthread_create(&hand->thread, NULL, run_hand, hand) != 0)
-            g_error("cannot start a thread");
+        hand->thread = thread_start(run_hand, hand);
     }
 }
 
@@ -78,7 +89,9 @@ static bool check_going_on(const Work *work, const Sighting *sighting, Error **e
         return error_set(error, ERROR_STOPPED, "stopped by a signal");
     if (work->is_bookkeeping)
         return true;
-    if (sighting->controls.stops != work->controls.stops)
+    if (sighting->is_gone)
+        return error_set(error, ERROR_STOPPED, "another command has replaced this run");
+    if (sighting->controls.stops != work->stops)
         return error_set(error, ERROR_STOPPED, "stopped by `batchfix stop`");
     if (work->step.from != KEY_PENDING)
         return true;
@@ -86,19 +99,53 @@ static bool check_going_on(const Work *work, const Sighting *sighting, Error **e
            (tally->of[KEY_FAILED] <= work->failed_before || crew_check_failures(work, tally->of[KEY_FAILED], error));
 }
 
-static void supervise(const Work *work, Crew *crew, GPtrArray *hands)
+/* A runner that cannot read the controls would miss a `pause`. With a single writer, nobody can write one meanwhile. */
+static bool check_sight(Supervisor *supervisor, const Sighting *sighting, Error **error)
 {
+    const Work *work = supervisor->work;
+    const int64_t now = g_get_monotonic_time();
+    if (work->is_bookkeeping || session_dialect(work->like)->single_writer || now - sighting->seen_at < SIGHTING_LASTS)
+        supervisor->blind_since = 0;
+    else if (!supervisor->blind_since)
+        supervisor->blind_since = now;
+    if (!supervisor->blind_since || now - supervisor->blind_since < OUTAGE_LIMIT_SECONDS * G_TIME_SPAN_SECOND)
+        return true;
+    error_set(error, ERROR_CONNECTION, "cannot read the run from %s", address_display(session_address(work->like)));
+    return outage_give_up(error);
+}
+
+static const char *choose_hold(Supervisor *supervisor, const Sighting *sighting, Arena *arena)
+{
+    if (supervisor->work->is_bookkeeping)
+        return NULL;
+    if (supervisor->blind_since)
+        return "the database to come back";
+    if (sighting->controls.paused)
+        return "resume: the run is paused";
+    const char *closed = window_hold(supervisor->work->plan->window, g_get_real_time() / G_TIME_SPAN_SECOND, arena);
+    return closed ? closed : throttle_hold(supervisor->throttle, arena);
+}
+
+static void supervise(Supervisor *supervisor)
+{
+    const Work *work = supervisor->work;
+    Crew *crew = supervisor->crew;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Error) error = NULL;
+    watchdog_watch(&supervisor->watchdog, work, crew);
     const Sighting sighting = presence_sighting(work->presence);
-    if (!check_going_on(work, &sighting, &error)) {
+    if (!check_going_on(work, &sighting, &error) || !check_sight(supervisor, &sighting, &error)) {
         crew_stop(crew, &error);
         return;
     }
     const Tempo tempo = choose_tempo(work, &sighting.controls);
-    const char *hold = sighting.controls.paused && !work->is_bookkeeping ? "resume: the run is paused" : NULL;
+    const char *hold = choose_hold(supervisor, &sighting, arena);
+    if (hold && sighting.seen_at > supervisor->began_at && sighting.tally.of[work->step.from] == 0) {
+        crew_finish(crew); /* nothing is left to wait for */
+        return;
+    }
     crew_direct(crew, tempo, hold);
-    staff(hands, work, crew, tempo.threads);
+    staff(supervisor->hands, work, crew, tempo.threads);
 
     const Progress progress = {sighting.tally, work->step.from, sighting.keys_per_second,
                                crew_waiting_for(crew, arena)};
@@ -107,14 +154,28 @@ static void supervise(const Work *work, Crew *crew, GPtrArray *hands)
         work->on_progress(&progress, work->context);
 }
 
+/* A batch under way may take as long as it needs. */
+static void await_batches(Supervisor *supervisor)
+{
+    Errand errand;
+    for (guint thread = 0; crew_find_errand(supervisor->crew, INT64_MAX, &thread, &errand); thread = 0) {
+        watchdog_watch(&supervisor->watchdog, supervisor->work, supervisor->crew);
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    }
+}
+
 bool engine_run(const Work *work, Tally *moved, Error **error)
 {
     g_autoptr(Crew) crew = crew_new(work);
-    GPtrArray *hands = g_ptr_array_new_with_free_func((GDestroyNotify)end_hand);
+    g_autoptr(Throttle) throttle =
+        work->is_bookkeeping ? NULL : throttle_start((ProbeSite){work->plan, work->like, work->nodes, work->links});
+    Supervisor supervisor = {work, crew, g_ptr_array_new_with_free_func((GDestroyNotify)end_hand), throttle,
+                             .began_at = g_get_monotonic_time()};
     do
-        supervise(work, crew, hands);
+        supervise(&supervisor);
     while (crew_watch(crew, SUPERVISION_INTERVAL));
-    g_ptr_array_unref(hands);
+    await_batches(&supervisor);
+    g_ptr_array_unref(supervisor.hands);
     presence_note_waiting(work->presence, NULL);
     return crew_result(crew, moved, error);
 }

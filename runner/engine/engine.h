@@ -42,6 +42,7 @@ typedef struct {
     Presence *presence;
     Claim claim;
     RunControls controls; /* as they were when this process joined */
+    int64_t stops;        /* the run's count of them when this process first saw it */
     Pace pace;
 
     Step step;

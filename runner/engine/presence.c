@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "engine/thread.h"
 #include "ledger/partition.h"
 #include "sql/cluster.h"
 
@@ -23,7 +24,7 @@ struct Presence {
     const Ledger *ledger;
     const char *name;
     int64_t id;
-    pthread_t thread;
+    Thread *thread;
     Outage outage; /* the thread's own */
     Session *session;
 
@@ -38,6 +39,7 @@ struct Presence {
     GPtrArray *sessions;
     char *waiting_for;
     int64_t moved, committed_at, attached_at, noted_at;
+    int64_t visiting_since; /* 0 between visits */
     Meter speed, sample;
     char *waited_for; /* at some time during the sample */
 };
@@ -91,14 +93,18 @@ static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error
     RunControls controls;
     Tally tally;
     const int64_t looked_at = g_get_monotonic_time();
-    if (!run_read_controls(ledger, run_id, &controls, error) || !partition_sum(ledger, run_id, &tally, error))
-        return false;
+    const bool is_read =
+        run_read_controls(ledger, run_id, &controls, error) && partition_sum(ledger, run_id, &tally, error);
     pthread_mutex_lock(&presence->lock);
-    presence->sighting.controls = controls;
-    if (looked_at > presence->noted_at)
-        presence->sighting.tally = tally;
+    Sighting *sighting = &presence->sighting;
+    if (run_id == presence->run_id && looked_at > sighting->seen_at) {
+        sighting->is_gone = error_is(*error, ERROR_STOPPED);
+        if (is_read)
+            *sighting = (Sighting){controls, looked_at > presence->noted_at ? tally : sighting->tally,
+                                   sighting->keys_per_second, looked_at, false};
+    }
     pthread_mutex_unlock(&presence->lock);
-    return true;
+    return is_read;
 }
 
 static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
@@ -112,12 +118,13 @@ static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
     if (!beats)
         return true;
     const Heartbeat heartbeat = compose(presence, arena);
-    return runner_beat(&ledger, presence->name, presence->id, &heartbeat, error) &&
+    return cluster_check_writable(presence->session, error) &&
+           runner_beat(&ledger, presence->name, presence->id, &heartbeat, error) &&
            record_sample(presence, &ledger, heartbeat, false, error);
 }
 
 /* Never gives up: the threads that do the work decide when an outage has lasted too long. */
-static void *keep_present(void *data)
+static void keep_present(void *data)
 {
     Presence *presence = data;
     int64_t beaten_at = g_get_monotonic_time();
@@ -130,6 +137,7 @@ static void *keep_present(void *data)
         const bool beats = presence->has_news || g_get_monotonic_time() - beaten_at >= BEAT_INTERVAL;
         if (presence->stopping || !(run_id || beats))
             continue;
+        presence->visiting_since = g_get_monotonic_time();
         pthread_mutex_unlock(&presence->lock);
         g_autoptr(Error) error = NULL;
         if (visit(presence, run_id, beats, &error)) {
@@ -139,9 +147,9 @@ static void *keep_present(void *data)
             presence->outage.node++;
         }
         pthread_mutex_lock(&presence->lock);
+        presence->visiting_since = 0;
     }
     pthread_mutex_unlock(&presence->lock);
-    return NULL;
 }
 
 Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const char *name, Error **error)
@@ -153,8 +161,7 @@ Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const cha
     *presence = (Presence){ledger, name, id, .outage.nodes = nodes, .sessions = g_ptr_array_new_with_free_func(g_free)};
     pthread_mutex_init(&presence->lock, NULL);
     clock_init_condition(&presence->wake);
-    if (pthread_create(&presence->thread, NULL, keep_present, presence) != 0)
-        g_error("cannot start a thread");
+    presence->thread = thread_start(keep_present, presence);
     return presence;
 }
 
@@ -166,7 +173,7 @@ void presence_stop(Presence *presence)
     presence->stopping = true;
     pthread_cond_signal(&presence->wake);
     pthread_mutex_unlock(&presence->lock);
-    pthread_join(presence->thread, NULL);
+    thread_finish(presence->thread);
 
     /* What fails here expires by itself. */
     g_autoptr(Arena) arena = arena_new();
@@ -189,18 +196,19 @@ int64_t presence_id(const Presence *presence)
     return presence->id;
 }
 
-bool presence_attach(Presence *presence, const Run *run, const Tally *tally, Error **error)
+bool presence_attach(Presence *presence, const Run *run, Error **error)
 {
     pthread_mutex_lock(&presence->lock);
     presence->run_id = run->id;
     presence->direction = run->direction;
-    presence->sighting = (Sighting){run->controls, *tally, 0};
+    presence->sighting = (Sighting){.controls = run->controls};
     presence->attached_at = g_get_monotonic_time();
     presence->speed = presence->sample = (Meter){presence->attached_at, presence->moved};
     pthread_mutex_unlock(&presence->lock);
     g_autoptr(Arena) arena = arena_new();
     const Heartbeat heartbeat = compose(presence, arena);
-    return runner_beat(presence->ledger, presence->name, presence->id, &heartbeat, error);
+    return look(presence, presence->ledger, run->id, error) &&
+           runner_beat(presence->ledger, presence->name, presence->id, &heartbeat, error);
 }
 
 void presence_guard(Presence *presence, Session *session)
@@ -216,6 +224,14 @@ Sighting presence_sighting(Presence *presence)
     const Sighting sighting = presence->sighting;
     pthread_mutex_unlock(&presence->lock);
     return sighting;
+}
+
+bool presence_is_stuck(Presence *presence, int64_t since)
+{
+    pthread_mutex_lock(&presence->lock);
+    const bool is_stuck = presence->visiting_since && presence->visiting_since < since;
+    pthread_mutex_unlock(&presence->lock);
+    return is_stuck;
 }
 
 void presence_note_tally(Presence *presence, const Tally *tally)

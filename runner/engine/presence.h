@@ -11,6 +11,8 @@ typedef struct {
     RunControls controls;
     Tally tally;
     int64_t keys_per_second; /* of this runner */
+    int64_t seen_at;         /* by the monotonic clock */
+    bool is_gone;            /* another command has replaced the run */
 } Sighting;
 
 /* `ledger`, `nodes` (Address pointers) and `name` must outlive it. The calling thread's session joins and leaves. */
@@ -18,13 +20,15 @@ Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const cha
 void presence_stop(Presence *presence);
 int64_t presence_id(const Presence *presence);
 
-/* From now on it moves keys of `run`, whose counters are `tally`. */
-bool presence_attach(Presence *presence, const Run *run, const Tally *tally, Error **error);
+/* From now on it moves keys of `run`. */
+bool presence_attach(Presence *presence, const Run *run, Error **error);
 /* A signal cancels the statement that `session` is running, until this is called with NULL. */
 void presence_guard(Presence *presence, Session *session);
 
 /* Any thread may call these. */
 Sighting presence_sighting(Presence *presence);
+/* Whether its thread has been waiting for one answer since that time. */
+bool presence_is_stuck(Presence *presence, int64_t since);
 /* Counters that are newer than the last sighting. */
 void presence_note_tally(Presence *presence, const Tally *tally);
 void presence_note_commit(Presence *presence, int64_t keys);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/sizer.h"
 #include "sql/cluster.h"
+#include "sql/rollback.h"
 
 enum {
     MOST_BATCH_KEYS = 20000,
@@ -25,7 +26,9 @@ typedef struct {
     Track *track;
     bool dense; /* the next keys of the track are probably all in the step's `from` */
     int careful_batches, repeats;
-    int64_t pause; /* before the next batch */
+    int64_t pause;   /* before the next batch */
+    int64_t prepaid; /* keys of the rate that it has reserved and not yet moved */
+    int64_t found_writable_at;
 } Worker;
 
 typedef enum {
@@ -60,6 +63,7 @@ static Turn open_batch(Worker *worker, Batch *batch, TransactionMode mode, Error
     if (*error && (*error)->class != ERROR_CONTENTION)
         return TURN_FAILED;
     error_clear(error);
+    outage_end(&worker->outage);
     return TURN_BUSY;
 }
 
@@ -69,6 +73,7 @@ static bool commit_batch(Worker *worker, Batch *batch, Error **error)
     if (!session_finish(worker->session, batch_write_counters(batch, error), error))
         return false;
     outage_end(&worker->outage);
+    worker->prepaid = MAX(worker->prepaid - batch->moved, 0);
     if (batch->moved && !worker->work->is_bookkeeping)
         presence_note_commit(worker->work->presence, batch->moved);
     crew_count(worker->crew, &change, batch->moved);
@@ -183,6 +188,12 @@ static Turn give_way(Worker *worker, Batch *batch, Error **error)
 static Turn respond(Worker *worker, Batch *batch, StepOutcome outcome, Error **error)
 {
     const Step *step = &worker->work->step;
+    if (rollback_was_incomplete(worker->session)) {
+        error_clear(error);
+        g_ptr_array_set_size(batch->blames, 0);
+        outcome = batch_blame(batch, &batch->keys, KEY_IN_DOUBT,
+                              "its batch was rolled back after writing a table that cannot roll back, as MyISAM's");
+    }
     if (outcome == STEP_BLAMED)
         return record_blames(worker, batch, error);
     if (outcome == STEP_SPLIT) {
@@ -258,9 +269,52 @@ static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error *
     return TURN_ON;
 }
 
+static void note_errand(Worker *worker, bool has_one)
+{
+    crew_note_errand(worker->crew, worker->thread,
+                     (Errand){has_one ? g_get_monotonic_time() : 0, session_address(worker->session),
+                              worker->track ? worker->track->thread_id : 0});
+}
+
+/* Time spent here is neither silence of the server nor part of an outage. */
+static bool pass(Worker *worker, int64_t microseconds)
+{
+    const int64_t began_at = g_get_monotonic_time();
+    note_errand(worker, false);
+    const bool may_pass = crew_pass(worker->crew, worker->thread, microseconds);
+    note_errand(worker, may_pass);
+    if (worker->outage.since)
+        worker->outage.since += g_get_monotonic_time() - began_at;
+    return may_pass;
+}
+
+static bool check_writable(Worker *worker, Error **error)
+{
+    if (g_get_monotonic_time() - worker->found_writable_at < G_TIME_SPAN_SECOND / 2)
+        return true;
+    worker->found_writable_at = g_get_monotonic_time();
+    return cluster_check_writable(worker->session, error);
+}
+
+static Turn pay_for(Worker *worker, int64_t keys, double rate, Error **error)
+{
+    if (rate <= 0 || keys <= worker->prepaid)
+        return TURN_ON;
+    const Ledger ledger = ledger_on(worker->work->ledger, worker->session);
+    int64_t wait = 0;
+    if (!run_reserve_rate(&ledger, worker->work->claim.run_id,
+                          (int64_t)((double)(keys - worker->prepaid) * G_TIME_SPAN_SECOND / rate), &wait, error))
+        return TURN_FAILED;
+    worker->prepaid = keys;
+    return pass(worker, wait) ? TURN_ON : TURN_OFF;
+}
+
 static Turn pace_batch(Worker *worker, Error **error)
 {
     const Work *work = worker->work;
+    if (!pass(worker, worker->pause))
+        return TURN_OFF;
+    worker->pause = 0;
     const Tempo tempo = crew_tempo(worker->crew);
     int64_t most =
         MIN(work->plan->batch_rows == PLAN_UNSET || work->is_bookkeeping ? MOST_BATCH_KEYS : work->plan->batch_rows,
@@ -268,19 +322,10 @@ static Turn pace_batch(Worker *worker, Error **error)
     if (tempo.rate > 0)
         most = (int64_t)CLAMP(tempo.rate / BATCHES_A_SECOND, 1, (double)most);
     const int64_t size = sizer_next(&worker->sizer, MIN(most, worker->track->ahead.count));
-    const Ledger ledger = ledger_on(work->ledger, worker->session);
-    int64_t wait = 0;
-    if (!crew_pass(worker->crew, worker->thread, worker->pause))
-        return TURN_OFF;
-    worker->pause = 0;
-    if (tempo.rate > 0) {
-        if (!run_reserve_rate(&ledger, work->claim.run_id, (int64_t)((double)size * G_TIME_SPAN_SECOND / tempo.rate),
-                              &wait, error))
-            return TURN_FAILED;
-        if (!crew_pass(worker->crew, worker->thread, wait))
-            return TURN_OFF;
-    }
-    return run_batch(worker, size, tempo.batch_time, error);
+    const Turn turn = pay_for(worker, size, tempo.rate, error);
+    if (turn != TURN_ON)
+        return turn;
+    return check_writable(worker, error) ? run_batch(worker, size, tempo.batch_time, error) : TURN_FAILED;
 }
 
 static Turn walk_track(Worker *worker, Error **error)
@@ -289,6 +334,7 @@ static Turn walk_track(Worker *worker, Error **error)
     Track *track = worker->track;
     const Ledger ledger = ledger_on(work->ledger, worker->session);
     Tally tally;
+    note_errand(worker, true);
     if (!partition_read(&ledger, &work->claim, track->thread_id, &tally, error))
         return TURN_FAILED;
     if (tally.of[work->step.from] == 0) {
@@ -319,9 +365,14 @@ static bool reconnect(Worker *worker, Error **error)
     step_memory_clear(&worker->memory);
     crew_note_outage(worker->crew, true);
     bool connected = false;
-    while (!connected && crew_pass(worker->crew, worker->thread, 0) &&
-           outage_recover(&worker->outage, worker->session, error))
-        connected = announce(worker, error);
+    while (!connected && pass(worker, 0)) {
+        note_errand(worker, false);
+        if (!outage_try_next(&worker->outage, worker->session, error) && !error_is(*error, ERROR_CONNECTION))
+            break;
+        note_errand(worker, true);
+        connected = !*error && announce(worker, error);
+    }
+    note_errand(worker, false);
     crew_note_outage(worker->crew, false);
     if (error_is(*error, ERROR_CONNECTION))
         error_clear(error); /* it was dismissed meanwhile */
@@ -338,11 +389,16 @@ void worker_run(const Work *work, Crew *crew, guint thread)
     while ((ok || (error_is(error, ERROR_CONNECTION) && reconnect(&worker, &error))) &&
            (worker.track = crew_take(crew, thread))) {
         const Turn turn = walk_track(&worker, &error);
+        note_errand(&worker, false);
         /* The crew must hear of an error before it hears that the lane is free. */
         ok = turn != TURN_FAILED;
-        if (!ok && error->class != ERROR_CONNECTION)
+        if (!ok && error->class != ERROR_CONNECTION && error->class != ERROR_CONTENTION)
             crew_stop(crew, &error);
-        crew_return(crew, worker.track, turn == TURN_BUSY);
+        const bool met_lock = error_is(error, ERROR_CONTENTION);
+        if (met_lock)
+            error_clear(&error);
+        ok = ok || met_lock;
+        crew_return(crew, g_steal_pointer(&worker.track), turn == TURN_BUSY || met_lock);
     }
     if (error)
         crew_stop(crew, &error);

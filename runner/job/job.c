@@ -5,7 +5,6 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "source/names.h"
-#include "sql/cluster.h"
 #include "step/capture.h"
 
 #define DUTY_POLL (100 * G_TIME_SPAN_MILLISECOND)
@@ -37,16 +36,38 @@ static bool read_layouts(Job *job, Error **error)
            (job->image_sets = image_sets_restore(job->arena, run->image_layout, error));
 }
 
+static bool note_first_look(Job *job)
+{
+    if (!job->has_looked && job->run) {
+        job->first_run_id = job->run->id;
+        job->earlier_stops = job->run->controls.stops;
+    }
+    job->has_looked = true;
+    return true;
+}
+
 bool job_find_run(Job *job, Error **error)
 {
     if (job->number)
         return job_require_run(job, error);
-    return run_find(job->ledger, job->arena, job->name, 0, &job->run, error) && (!job->run || read_layouts(job, error));
+    return run_find(job->ledger, job->arena, job->name, 0, &job->run, error) && note_first_look(job) &&
+           (!job->run || read_layouts(job, error));
 }
 
 bool job_require_run(Job *job, Error **error)
 {
-    return (job->run = run_require(job->ledger, job->arena, job->name, job->number, error)) && read_layouts(job, error);
+    return (job->run = run_require(job->ledger, job->arena, job->name, job->number, error)) && note_first_look(job) &&
+           read_layouts(job, error);
+}
+
+bool job_recover(Job *job, Outage *outage, Error **error)
+{
+    Session *owner = job->ledger->session;
+    while (outage_recover(outage, owner, error)) {
+        if (!job->session || job->session == owner || session_reconnect(job->session, session_address(owner), error))
+            return true;
+    }
+    return false;
 }
 
 bool job_refresh(Job *job, Error **error)
@@ -54,7 +75,7 @@ bool job_refresh(Job *job, Error **error)
     Outage outage = {.nodes = job->nodes};
     while (!run_reload(job->ledger, job->arena, job->run, error) ||
            !partition_sum(job->ledger, job->run->id, &job->tally, error)) {
-        if (!outage_recover(&outage, job->ledger->session, error))
+        if (!job_recover(job, &outage, error))
             return false;
     }
     return true;
@@ -102,7 +123,7 @@ bool job_use_plan(Job *job, const Plan *plan, Error **error)
 
 bool job_join(Job *job, Error **error)
 {
-    return job->presence || (ledger_create(job->ledger, error) &&
+    return job->presence || (cluster_check_writable(job->ledger->session, error) && ledger_create(job->ledger, error) &&
                              (job->presence = presence_start(job->ledger, job->nodes, job->name, error)));
 }
 
@@ -113,8 +134,11 @@ bool job_take_duty(Job *job, Error **error)
     for (bool is_first = true;; is_first = false) {
         g_autoptr(Arena) arena = arena_new();
         const Runner *holder = NULL;
-        if (!duty_take(job->ledger, arena, job->name, presence_id(job->presence), &holder, error))
-            return false;
+        Outage outage = {.nodes = job->nodes};
+        while (!duty_take(job->ledger, arena, job->name, presence_id(job->presence), &holder, error)) {
+            if (!job_recover(job, &outage, error))
+                return false;
+        }
         if (!holder)
             return true;
         if (is_first)
@@ -128,9 +152,13 @@ bool job_take_duty(Job *job, Error **error)
 bool job_release_duty(Job *job, bool succeeded)
 {
     session_rollback(job->ledger->session);
-    /* If this fails, the duty ends when the runner does. */
-    if (job->presence)
-        duty_release(job->ledger, job->name, presence_id(job->presence), NULL);
+    g_autoptr(Error) failure = NULL;
+    Outage outage = {.nodes = job->nodes};
+    /* A job that has failed is about to end, and its duty with it. */
+    while (job->presence && !duty_release(job->ledger, job->name, presence_id(job->presence), &failure)) {
+        if (!succeeded || !job_recover(job, &outage, &failure))
+            break;
+    }
     return succeeded;
 }
 

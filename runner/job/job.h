@@ -5,6 +5,7 @@
 #include "ledger/run.h"
 #include "lua/validation.h"
 #include "plan/plan.h"
+#include "sql/cluster.h"
 
 /* The person at the other end. */
 typedef struct {
@@ -39,6 +40,10 @@ typedef struct {
     GPtrArray *image_sets;
     Session *session; /* set up for the plan */
     Presence *presence;
+    bool has_looked;       /* for a run */
+    int64_t first_run_id;  /* what it found then, or 0 */
+    int64_t earlier_stops; /* of that run: those that were not meant for this process */
+    bool is_checked;       /* by work_check */
 } Job;
 
 /* How a job that moves keys ended, if not with an error. */
@@ -62,6 +67,9 @@ bool job_find_run(Job *job, Error **error);
 bool job_require_run(Job *job, Error **error);
 /* Reads the run and its counters again, reconnecting if that is needed. */
 bool job_refresh(Job *job, Error **error);
+/* Call after a failure of work that may be done twice. If that was a lost connection, gives the job's sessions new
+ * ones, clears the error and returns true. `outage` starts as {.nodes = job->nodes}. */
+bool job_recover(Job *job, Outage *outage, Error **error);
 /* Refuses a run whose tables `clean` has dropped. */
 bool job_require_tables(const Job *job, Error **error);
 /* Refuses while another process moves the run's keys in a direction other than `allowed`, or at all if that is NULL. */

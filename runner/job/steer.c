@@ -6,6 +6,33 @@
 #include "job/work.h"
 #include "ledger/event.h"
 
+/* The run that a runner is staging right now, or else the job's. */
+static bool choose_run(Job *job, int64_t *run_id, Error **error)
+{
+    *run_id = 0;
+    if (!job->number && !run_find_staging(job->ledger, job->name, run_id, error))
+        return false;
+    const GPtrArray *runners =
+        *run_id ? runner_list(job->ledger, job->arena, job->name, error) : arena_list(job->arena);
+    for (guint i = 0; runners && i < runners->len; i++) {
+        const Runner *runner = runners->pdata[i];
+        if (runner->health == RUNNER_ALIVE && runner->run_id == 0)
+            return true;
+    }
+    if (!runners || !job_require_run(job, error))
+        return false;
+    *run_id = job->run->id;
+    return true;
+}
+
+static bool steer(Job *job, const char *command, const char *assignments, const char *detail, Error **error)
+{
+    int64_t run_id = 0;
+    return cluster_check_writable(job->ledger->session, error) && choose_run(job, &run_id, error) &&
+           run_set(job->ledger, run_id, error, "%s", assignments) &&
+           event_add(job->ledger, run_id, command, detail, error);
+}
+
 bool steer_run(Job *job, Steering steering, Error **error)
 {
     static const struct {
@@ -15,9 +42,7 @@ bool steer_run(Job *job, Steering steering, Error **error)
         [STEER_RESUME] = {"resume", "paused = 0"},
         [STEER_STOP] = {"stop", "paused = 0, stops = stops + 1"},
     };
-    return job_require_run(job, error) &&
-           run_set(job->ledger, job->run->id, error, "%s", steerings[steering].assignments) &&
-           event_add(job->ledger, job->run->id, steerings[steering].command, NULL, error);
+    return steer(job, steerings[steering].command, steerings[steering].assignments, NULL, error);
 }
 
 bool steer_tune(Job *job, const RunControls *wanted, Error **error)
@@ -33,8 +58,7 @@ bool steer_tune(Job *job, const RunControls *wanted, Error **error)
         arena_add(arena, assignments, "rate = '%s'", g_ascii_formatd(rate, sizeof rate, "%.10g", wanted->rate));
     const char *changes = arena_join(arena, assignments, ", ");
     /* Time that was reserved at the old rate is given back. */
-    return job_require_run(job, error) && run_set(job->ledger, job->run->id, error, "%s, rate_clock = NULL", changes) &&
-           event_add(job->ledger, job->run->id, "tune", changes, error);
+    return steer(job, "tune", arena_printf(arena, "%s, rate_clock = NULL", changes), changes, error);
 }
 
 bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *reason, int64_t *marked, Error **error)

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "engine/throttle.h"
 #include "ledger/event.h"
+#include "sql/rollback.h"
+#include "step/marked.h"
 #include "step/move.h"
 
 enum {
@@ -37,11 +40,70 @@ static bool turn_around(Job *job, Direction direction, Error **error)
     return job_release_duty(job, ok);
 }
 
+/* The writes of a plan's action, in short. */
+static const char *sketch_writes(Arena *arena, const Plan *plan)
+{
+    const ActionKind kind = plan->action.kind;
+    if (kind == ACTION_EACH || kind == ACTION_BATCH)
+        return arena_printf(arena, "%s; %s", arena_join(arena, plan->action.statements, "; "),
+                            arena_join(arena, plan->backout_statements, "; "));
+    GPtrArray *writes = arena_list(arena);
+    if (kind == ACTION_INSERT || kind == ACTION_UPSERT || kind == ACTION_SYNC)
+        arena_add(arena, writes, "INSERT INTO %s", plan->table);
+    if (kind == ACTION_DELETE || plan->action.sync_deletes)
+        arena_add(arena, writes, "DELETE FROM %s", plan->table);
+    if (kind != ACTION_INSERT && kind != ACTION_DELETE)
+        arena_add(arena, writes, "UPDATE %s", plan->table);
+    return arena_join(arena, writes, "; ");
+}
+
+bool work_check(Job *job, Error **error)
+{
+    job->is_checked =
+        job->is_checked || (throttle_check((ProbeSite){job->plan, job->session, job->nodes, job->links}, error) &&
+                            rollback_check_reach(job->session, sketch_writes(job->arena, job->plan), error));
+    return job->is_checked;
+}
+
+/* Time of the rate that runners have reserved is given back, since they may be gone. */
+static bool announce(Job *job, const char *command, const Selector *selector, Error **error)
+{
+    Outage outage = {.nodes = job->nodes};
+    while (!presence_attach(job->presence, job->run, error) ||
+           !run_set(job->ledger, job->run->id, error, "rate_clock = NULL") ||
+           !event_add(job->ledger, job->run->id, command, work_describe_selector(job->arena, selector), error)) {
+        if (!job_recover(job, &outage, error))
+            return false;
+    }
+    return true;
+}
+
 bool work_enter(Job *job, Direction direction, const char *command, const Selector *selector, Error **error)
 {
+    Outage outage = {.nodes = job->nodes};
+    while (!work_check(job, error)) {
+        if (!job_recover(job, &outage, error))
+            return false;
+    }
     return job_join(job, error) && (job->run->direction == direction || turn_around(job, direction, error)) &&
-           presence_attach(job->presence, job->run, &job->tally, error) &&
-           event_add(job->ledger, job->run->id, command, work_describe_selector(job->arena, selector), error);
+           announce(job, command, selector, error);
+}
+
+/* The plan's own way back needs no images if it captures none. */
+static bool relies_on_images(const Plan *plan, const Step *step)
+{
+    return step->on_failure == KEY_CONFLICT && step->from == KEY_COMPLETED &&
+           (plan->backout == BACKOUT_AUTOMATIC || plan->captures->len);
+}
+
+/* In doubt, it has. */
+static bool has_marks(const Job *job)
+{
+    int64_t marks = 0;
+    return !session_int(job->ledger->session, &marks, NULL,
+                        "SELECT count(*) FROM %s WHERE run_id = %" PRId64 " AND kind = 'mark'", job->ledger->event,
+                        job->run->id) ||
+           marks > 0 || job->tally.of[KEY_IN_DOUBT];
 }
 
 Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selection, const char *condition)
@@ -60,8 +122,9 @@ Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selec
         .presence = job->presence,
         .claim = {job->run->id, job->run->epoch, presence_id(job->presence)},
         .controls = job->run->controls,
+        .stops = job->run->id == job->first_run_id ? job->earlier_stops : 0,
         .pace = *pace,
-        .step = step,
+        .step = relies_on_images(job->plan, &step) && has_marks(job) ? marked_guard_step(job->arena, step) : step,
         .lanes = selection->lanes,
         .filter = filter,
         .failed_before = job->tally.of[KEY_FAILED],
@@ -78,7 +141,10 @@ bool work_move(Job *job, const Selection *selection, Statuses statuses, KeyStatu
     for (KeyStatus from = 0; from < KEY_STATUS_COUNT; from++) {
         if (!(statuses & STATUS_BIT(from)) || from == to || job->tally.of[from] == 0)
             continue;
-        Work work = work_on(job, &pace, move_step(job->arena, from, to, message, job->image_sets), selection, NULL);
+        Step step = move_step(job->arena, from, to, message, job->image_sets);
+        if (from == KEY_IN_DOUBT && to == KEY_COMPLETED)
+            step = marked_note_step(job->arena, step);
+        Work work = work_on(job, &pace, step, selection, NULL);
         work.is_bookkeeping = true;
         work.claim.runner_id = 0;
         Tally change = {0};

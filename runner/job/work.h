@@ -6,6 +6,9 @@
 /* The condition on the staging table for keys that were put back to be tried again. */
 #define WORK_REQUEUED "error IS NOT NULL"
 
+/* Refuses a plan whose throttle can never be read, or whose SQL sets off writes that cannot be rolled back. */
+bool work_check(Job *job, Error **error);
+
 /* Joins the run as a runner that moves keys in `direction`, turning it around if need be, and records `command`. */
 bool work_enter(Job *job, Direction direction, const char *command, const Selector *selector, Error **error);
 

@@ -77,15 +77,17 @@ bool partition_read(const Ledger *ledger, const Claim *claim, int thread_id, Tal
 
 bool partition_claim(const Ledger *ledger, const Claim *claim, int thread_id, bool *claimed, Error **error)
 {
-    const char *now = ledger_now(ledger);
+    g_autoptr(Arena) arena = arena_new();
+    const char *now = ledger_now(ledger), *id = arena_printf(arena, "%" PRId64, claim->runner_id);
+    const char *is_free =
+        arena_printf(arena, " AND (runner_id IS NULL OR runner_id = %s OR abs(touched_at - %s) > %" PRId64 ")", id, now,
+                     (int64_t)TENURE);
     int64_t matched = 0;
-    const bool ok =
-        session_change(ledger->session, &matched, error,
-                       "UPDATE %s SET runner_id = %" PRId64 ", touched_at = %s WHERE run_id = %" PRId64
-                       " AND thread_id = %d AND epoch = %" PRId64 " AND (runner_id IS NULL OR runner_id = %" PRId64
-                       " OR abs(touched_at - %s) > %" PRId64 ")",
-                       ledger->partition, claim->runner_id, now, claim->run_id, thread_id, claim->epoch,
-                       claim->runner_id, now, (int64_t)TENURE);
+    const bool ok = session_change(ledger->session, &matched, error,
+                                   "UPDATE %s SET runner_id = %s, touched_at = %s WHERE run_id = %" PRId64
+                                   " AND thread_id = %d AND epoch = %" PRId64 "%s",
+                                   ledger->partition, claim->runner_id ? id : "runner_id", now, claim->run_id,
+                                   thread_id, claim->epoch, claim->runner_id ? is_free : "");
     *claimed = matched == 1;
     return ok;
 }
@@ -118,4 +120,14 @@ bool partition_release(const Ledger *ledger, int64_t run_id, int64_t runner_id, 
                                        " AND runner_id = %" PRId64,
                                        ledger->partition, run_id, runner_id),
                           error);
+}
+
+bool partition_is_unlocked(const Ledger *ledger, int64_t run_id, int thread_id)
+{
+    const bool is_unlocked =
+        session_begin(ledger->session, TRANSACTION_BATCH, NULL) &&
+        session_exec(ledger->session, NULL, "UPDATE %s SET epoch = epoch WHERE run_id = %" PRId64 " AND thread_id = %d",
+                     ledger->partition, run_id, thread_id);
+    session_rollback(ledger->session);
+    return is_unlocked;
 }

@@ -32,3 +32,5 @@ bool partition_claim(const Ledger *ledger, const Claim *claim, int thread_id, bo
 bool partition_count(const Ledger *ledger, int64_t run_id, int thread_id, const Tally *change, Error **error);
 /* Lets other runners have a runner's partitions at once. */
 bool partition_release(const Ledger *ledger, int64_t run_id, int64_t runner_id, Error **error);
+/* True only if no batch is under way in the partition, on this node. */
+bool partition_is_unlocked(const Ledger *ledger, int64_t run_id, int thread_id);

@@ -168,6 +168,15 @@ bool run_read_controls(const Ledger *ledger, int64_t run_id, RunControls *contro
     return true;
 }
 
+bool run_find_staging(const Ledger *ledger, const char *name, int64_t *run_id, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    *run_id = 0;
+    return !ledger->exists ||
+           session_int(ledger->session, run_id, error, "SELECT max(id) FROM %s WHERE name = %s AND NOT " VISIBLE,
+                       ledger->run, bind_text(arena, name));
+}
+
 bool run_begin(const Ledger *ledger, const char *name, int64_t number, int64_t *run_id, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();

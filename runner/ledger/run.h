@@ -60,6 +60,9 @@ GPtrArray *run_list(const Ledger *ledger, Arena *arena, const char *name, Error 
 bool run_reload(const Ledger *ledger, Arena *arena, Run *run, Error **error);
 bool run_read_controls(const Ledger *ledger, int64_t run_id, RunControls *controls, Error **error);
 
+/* The newest run of a plan that is in RUN_STAGING; 0 if there is none. */
+bool run_find_staging(const Ledger *ledger, const char *name, int64_t *run_id, Error **error);
+
 /* Adds a run in RUN_STAGING and gives its id. */
 bool run_begin(const Ledger *ledger, const char *name, int64_t number, int64_t *run_id, Error **error);
 /* `format` gives the assignments. ERROR_STOPPED if the run is gone. */

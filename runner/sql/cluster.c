@@ -10,41 +10,86 @@ static const Address *current_node(const Outage *outage)
     return outage->nodes->pdata[outage->node % outage->nodes->len];
 }
 
+static bool check_not(Session *session, const char *read_only, Error **error)
+{
+    int64_t is_read_only = 0;
+    return session_int(session, &is_read_only, error, "SELECT CASE WHEN %s THEN 1 ELSE 0 END", read_only) &&
+           (!is_read_only ||
+            error_set(error, ERROR_CONNECTION, "%s is read-only", address_display(session_address(session))));
+}
+
+bool cluster_check_writable(Session *session, Error **error)
+{
+    const Db *db = session_db(session);
+    return (db && db_product(db) != DB_MARIADB && db_product(db) != DB_MYSQL) ||
+           check_not(session, "@@global.read_only", error);
+}
+
+static bool takes_writes(Session *session)
+{
+    if (db_product(session_db(session)) != DB_POSTGRESQL)
+        return cluster_check_writable(session, NULL);
+    return check_not(session, "pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on'", NULL);
+}
+
 Session *outage_connect(Outage *outage, const Session *like, SessionAccess access, Error **error)
 {
-    for (guint tried = 1;; tried++, outage->node++) {
-        g_autoptr(Error) failure = NULL;
-        Session *session = like ? session_clone(like, current_node(outage), access, &failure)
-                                : session_open(current_node(outage), access, &failure);
-        if (session)
-            return session;
-        if (failure->class != ERROR_CONNECTION || tried == outage->nodes->len) {
+    g_autoptr(Session) fallback = NULL;
+    g_autoptr(Error) failure = NULL;
+    for (guint tried = 0; tried < outage->nodes->len; tried++, outage->node++) {
+        error_clear(&failure);
+        g_autoptr(Session) session = like ? session_clone(like, current_node(outage), access, &failure)
+                                          : session_open(current_node(outage), access, &failure);
+        if (session && (outage->nodes->len == 1 || takes_writes(session)))
+            return g_steal_pointer(&session);
+        if (!session && failure->class != ERROR_CONNECTION) {
             error_move(error, &failure);
             return NULL;
         }
+        fallback = fallback ? fallback : g_steal_pointer(&session);
     }
+    if (!fallback)
+        error_move(error, &failure);
+    return g_steal_pointer(&fallback);
 }
 
-bool outage_recover(Outage *outage, Session *session, Error **error)
+static bool wait_for_next_node(Outage *outage, Error **error)
+{
+    if (g_get_monotonic_time() - outage->since > OUTAGE_LIMIT_SECONDS * G_TIME_SPAN_SECOND)
+        return outage_give_up(error);
+    if (!interrupt_sleep(outage->pause))
+        return error_set(error, ERROR_STOPPED, "stopped while reconnecting");
+    outage->pause = MIN(outage->pause * 2, LONGEST_PAUSE);
+    outage->node++;
+    return true;
+}
+
+bool outage_give_up(Error **error)
+{
+    (*error)->class = ERROR_FATAL;
+    error_prefix(error, "gave up after %d s", OUTAGE_LIMIT_SECONDS);
+    return error_hint(error, "No work is lost. Type the same command again once the database takes writes.");
+}
+
+bool outage_try_next(Outage *outage, Session *session, Error **error)
 {
     if (!error_is(*error, ERROR_CONNECTION))
         return false;
     if (!outage->since)
         *outage = (Outage){outage->nodes, outage->node, g_get_monotonic_time(), FIRST_PAUSE};
-    if (g_get_monotonic_time() - outage->since > OUTAGE_LIMIT_SECONDS * G_TIME_SPAN_SECOND) {
-        (*error)->class = ERROR_FATAL;
-        error_prefix(error, "gave up after %d s", OUTAGE_LIMIT_SECONDS);
-        return error_hint(error, "No work is lost. Type the same command again once the database takes writes.");
-    }
-    if (!interrupt_sleep(outage->pause))
-        return error_set(error, ERROR_STOPPED, "stopped while reconnecting");
-    outage->pause = MIN(outage->pause * 2, LONGEST_PAUSE);
-    outage->node++;
-    /* If this fails, the caller's next statement reports a lost connection and brings it back here. */
-    if (!session_reconnect(session, current_node(outage), error) && !error_is(*error, ERROR_CONNECTION))
+    if (!wait_for_next_node(outage, error))
         return false;
     error_clear(error);
-    return true;
+    return session_reconnect(session, current_node(outage), error) && cluster_check_writable(session, error);
+}
+
+bool outage_recover(Outage *outage, Session *session, Error **error)
+{
+    while (error_is(*error, ERROR_CONNECTION)) {
+        if (outage_try_next(outage, session, error))
+            return true;
+    }
+    return false;
 }
 
 void outage_end(Outage *outage)

@@ -15,12 +15,20 @@ typedef struct {
     int64_t pause;
 } Outage;
 
-/* A session on the outage's node, else on the first other one that answers, set up like `like` unless that is NULL. */
+/* ERROR_CONNECTION on a server that is set to read only but would take this login's writes all the same. */
+bool cluster_check_writable(Session *session, Error **error);
+
+/* A session on the first node from the outage's on that takes writes, else on the first that answers. It is set up like
+ * `like` unless that is NULL. */
 Session *outage_connect(Outage *outage, const Session *like, SessionAccess access, Error **error);
 
-/* Call with an ERROR_CONNECTION in `*error`. Waits a little, moves `session` to the next node, and clears the error so
- * that the caller tries its work again. Keeps the error once the trouble has lasted OUTAGE_LIMIT_SECONDS. */
+/* Call with an ERROR_CONNECTION in `*error`. Moves `session` to the next node that answers, and clears the error so
+ * that the caller tries its work again. Gives up once the trouble has lasted OUTAGE_LIMIT_SECONDS. */
 bool outage_recover(Outage *outage, Session *session, Error **error);
+/* One attempt of that. The error stays an ERROR_CONNECTION while another is due. */
+bool outage_try_next(Outage *outage, Session *session, Error **error);
+/* Turns the last error of an outage into the one that ends the command. Returns false. */
+bool outage_give_up(Error **error);
 
 /* Call when work has succeeded: a node that answers may still be read-only. */
 void outage_end(Outage *outage);

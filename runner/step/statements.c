@@ -136,12 +136,16 @@ static StepOutcome run_script(const Script *script, Batch *batch, const Keys *ke
     return outcome;
 }
 
-/* Moves keys outside the batch's own count of what it has settled. */
+/* Moves keys outside the batch's own count of what it has settled. That count goes into the counters with the doubt, as
+ * a COMMIT would make those statuses last too, and comes out again with it. */
 static bool move_aside(Batch *batch, const Keys *keys, KeyStatus from, KeyStatus to, const char *message, Error **error)
 {
     Batch aside = *batch;
     aside.from = from;
-    aside.change = (Tally){0};
+    const int64_t sign = to == KEY_IN_DOUBT ? 1 : -1;
+    aside.change = (Tally){.images = sign * batch->change.images};
+    for (KeyStatus status = 0; status < KEY_STATUS_COUNT; status++)
+        aside.change.of[status] = sign * batch->change.of[status];
     return batch_move(&aside, keys, to, message, error) && batch_write_counters(&aside, error);
 }
 
