@@ -96,6 +96,7 @@ struct Dialect {
     const char *current_user;
     const char *role; /* the one that a plan's `session` may put in place of the login; NULL if that loses no rights */
     const char *session_id;
+    char transaction_name[48];   /* that `greet` gives this connection's XA transactions */
     const char *replica_lag;     /* a query for the seconds by which the slowest replica of this server lags; or NULL */
     const char *active_sessions; /* a query; or NULL */
 
@@ -106,8 +107,8 @@ struct Dialect {
     const char *read_only; /* where `localise` is set: what makes a transaction read only */
     /* If set, gives the statement that adapts the connection whenever the mode differs from the last transaction's. */
     const char *(*switch_mode)(Arena *arena, const Dialect *dialect, TransactionMode mode);
-    void (*begin)(Arena *arena, TransactionMode mode, GPtrArray *statements);
-    void (*end)(Arena *arena, TransactionMode mode, bool commit, GPtrArray *statements);
+    void (*begin)(Arena *arena, const Dialect *dialect, TransactionMode mode, GPtrArray *statements);
+    void (*end)(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements);
 
     /* SQL for a parameter. `value` is a number where `usage` or the plan makes it one. */
     const char *(*parameter)(Arena *arena, const Value *value, Usage usage);
@@ -137,6 +138,7 @@ struct Dialect {
 extern const Dialect postgresql_dialect;
 extern const Dialect mariadb_dialect;
 extern const Dialect sqlite_dialect;
+Dialect mysql_dialect(void);
 
 /* Pieces that several dialects share. */
 

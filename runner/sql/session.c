@@ -23,17 +23,17 @@ struct Session {
     GString *unsent;
 };
 
-static const Dialect *dialect_of(DbProduct product)
+static Dialect dialect_of(DbProduct product)
 {
     switch (product) {
     case DB_SQLITE:
-        return &sqlite_dialect;
+        return sqlite_dialect;
     case DB_POSTGRESQL:
-        return &postgresql_dialect;
+        return postgresql_dialect;
     case DB_MARIADB:
-        return &mariadb_dialect;
+        return mariadb_dialect;
     default:
-        return NULL;
+        return mysql_dialect();
     }
 }
 
@@ -111,12 +111,12 @@ bool session_reconnect(Session *session, const Address *address, Error **error)
     session->db = db_connect(session->address, error);
     if (!session->db)
         return false;
-    const Dialect *dialect = dialect_of(db_product(session->db));
-    if (!dialect) {
+    if (db_product(session->db) == DB_OTHER) {
         error_set(error, ERROR_FATAL, "%s is not SQLite, PostgreSQL or MariaDB", address_display(session->address));
     } else {
-        session->dialect = *dialect;
-        if (apply_set_up(session, error) && dialect->greet(session->db, &session->dialect, session->access, error))
+        session->dialect = dialect_of(db_product(session->db));
+        if (apply_set_up(session, error) &&
+            session->dialect.greet(session->db, &session->dialect, session->access, error))
             return true;
     }
     g_clear_pointer(&session->db, db_close);
@@ -217,7 +217,8 @@ bool session_begin(Session *session, TransactionMode mode, Error **error)
     if (dialect->switch_mode && (int)mode != session->switched_mode)
         arena_add(arena, statements, "%s", dialect->switch_mode(arena, dialect, mode));
     session->mode = dialect->guards_commit ? mode : mode & ~TRANSACTION_GUARDED;
-    dialect->begin(arena, session->access == SESSION_READER ? session->mode | TRANSACTION_SNAPSHOT : session->mode,
+    dialect->begin(arena, dialect,
+                   session->access == SESSION_READER ? session->mode | TRANSACTION_SNAPSHOT : session->mode,
                    statements);
     session->switched_mode = NO_MODE;
     if (dialect->pipelines)
@@ -235,7 +236,7 @@ bool session_commit(Session *session, Error **error)
     g_assert(session->in_transaction);
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *statements = arena_list(arena);
-    session->dialect.end(arena, session->mode, true, statements);
+    session->dialect.end(arena, &session->dialect, session->mode, true, statements);
     const bool committed = session->failed ? error_set(error, ERROR_FATAL, "cannot commit after a failed statement")
                                            : send_boundary(session, statements, error);
     if (committed)
@@ -250,7 +251,7 @@ void session_rollback(Session *session)
         return;
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *statements = arena_list(arena);
-    session->dialect.end(arena, session->mode, false, statements);
+    session->dialect.end(arena, &session->dialect, session->mode, false, statements);
     g_string_truncate(session->unsent, 0);
     /* The server may have rolled back already, and a lost connection shows at the next statement. */
     FOR_EACH (const char, statement, statements)

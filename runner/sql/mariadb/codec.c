@@ -12,6 +12,8 @@ enum {
     MOST_DIGITS = 65,
     MOST_DECIMALS = 30,
     LONGEST_HASHED_VALUE = 65535,
+    GROUP_VALUES = 2000,
+    GROUP_BYTES = 1 << 19,
 };
 
 /* The server's own spelling of a type's first words. */
@@ -181,6 +183,28 @@ static void add_arguments(Rows *arguments, Arena *arena, const Column *column, c
     rows_add_value(arguments, utc ? value_of(VALUE_NULL, NULL) : storable(arena, column, *value));
 }
 
+/* MySQL takes no arrays of parameters, so each statement lists many rows. */
+static bool insert_in_groups(Db *db, const char *into, const char *places, const Rows *rows, Error **error)
+{
+    const size_t width = rows_width(rows);
+    for (size_t first = 0, count; first < rows_count(rows); first += count) {
+        size_t bytes = 0;
+        for (count = 0; first + count < rows_count(rows) && count * width < GROUP_VALUES && bytes < GROUP_BYTES;
+             count++) {
+            for (size_t column = 0; column < width; column++)
+                bytes += rows_value(rows, first + count, column)->length;
+        }
+        g_autoptr(Arena) arena = arena_new();
+        g_autoptr(Rows) group = codec_arguments(count * width);
+        for (size_t i = 0; i < count * width; i++)
+            rows_add_value(group, *rows_value(rows, first + i / width, i % width));
+        if (!db_exec_each(db, arena_printf(arena, "%s VALUES %s", into, codec_numbered(arena, places, count)), group,
+                          error))
+            return false;
+    }
+    return true;
+}
+
 static bool insert(Session *session, Arena *arena, const char *into, const GPtrArray *columns, const Rows *rows,
                    Error **error)
 {
@@ -199,16 +223,19 @@ static bool insert(Session *session, Arena *arena, const char *into, const GPtrA
     /* Only in UTC does every instant have a time of its own. */
     if (instants && !session_exec(session, error, "SET @bf_zone = @@time_zone, time_zone = '+00:00'"))
         return false;
-    const bool inserted =
-        db_exec_each(session_db(session), arena_printf(arena, "%s VALUES (%s)", into, arena_join(arena, places, ", ")),
-                     arguments, error);
+    const char *row = arena_printf(arena, "(%s)", arena_join(arena, places, ", "));
+    Db *db = session_db(session);
+    const bool inserted = db_product(db) == DB_MYSQL
+                              ? insert_in_groups(db, into, row, arguments, error)
+                              : db_exec_each(db, arena_printf(arena, "%s VALUES %s", into, row), arguments, error);
     return (!instants || session_exec(session, inserted ? error : NULL, "SET time_zone = @bf_zone")) && inserted;
 }
 
-static const char *hash(Arena *arena, const Selection *selection)
+/* `arguments` follow the value in a call of `function`. */
+static const char *hash_by(Arena *arena, const Selection *selection, const char *function, const char *arguments)
 {
     const char *first = selection->expressions->pdata[0];
-    /* The usual key is worth sparing MD5. Going through decimal digits makes the upper half non-linear. */
+    /* The usual key is worth sparing a digest. Going through decimal digits makes the upper half non-linear. */
     if (selection->columns->len == 1 && ((const Column *)selection->columns->pdata[0])->family == TYPE_INTEGER)
         return arena_printf(arena, "CRC32(CONCAT(CRC32(%s), %s)) << 32 | CRC32(%s)", first, first, first);
     GPtrArray *cells = arena_list(arena);
@@ -216,20 +243,27 @@ static const char *hash(Arena *arena, const Selection *selection)
         const char *exact = mariadb_exact(arena, column, selection->expressions->pdata[cells->len]);
         /* Bytes may hold the separator, and max_allowed_packet limits CONCAT_WS. */
         const bool hashed_alone = column->length > LONGEST_HASHED_VALUE || column->family == TYPE_BYTES;
-        arena_add(arena, cells, hashed_alone ? "IFNULL(MD5(%s), " PACKED_NULL ")" : "IFNULL(%s, " PACKED_NULL ")",
-                  exact);
+        arena_add(arena, cells, "IFNULL(%s, " PACKED_NULL ")",
+                  hashed_alone ? arena_printf(arena, "%s(%s%s)", function, exact, arguments) : exact);
     }
-    return arena_printf(arena, "CAST(CONV(LEFT(MD5(CONCAT_WS(" PACKED_SEPARATOR ", %s)), 16), 16, 10) AS UNSIGNED)",
-                        arena_join(arena, cells, ", "));
+    return arena_printf(arena, "CAST(CONV(LEFT(%s(CONCAT_WS(" PACKED_SEPARATOR ", %s)%s), 16), 16, 10) AS UNSIGNED)",
+                        function, arena_join(arena, cells, ", "), arguments);
 }
 
-const Codec mariadb_codec = {
-    .describe = mariadb_describe,
-    .parse_type = parse_type,
-    .adopt = adopt,
-    .read = mariadb_read,
-    .stream = mariadb_stream,
-    .operand = operand,
-    .insert = insert,
-    .hash = hash,
-};
+static const char *hash_by_md5(Arena *arena, const Selection *selection)
+{
+    return hash_by(arena, selection, "MD5", "");
+}
+
+/* Recent releases of MySQL have no MD5. */
+static const char *hash_by_sha2(Arena *arena, const Selection *selection)
+{
+    return hash_by(arena, selection, "SHA2", ", 256");
+}
+
+#define SHARED_WAYS                                                                                                    \
+    .describe = mariadb_describe, .parse_type = parse_type, .adopt = adopt, .read = mariadb_read,                      \
+    .stream = mariadb_stream, .operand = operand, .insert = insert
+
+const Codec mariadb_codec = {SHARED_WAYS, .hash = hash_by_md5};
+const Codec mysql_codec = {SHARED_WAYS, .hash = hash_by_sha2};

@@ -1,7 +1,13 @@
 /* information_schema opens every table of the server unless a query names the schema and the table as constants. */
 #include "sql/introspection.h"
 
+#include "sql/codec.h"
 #include "sql/mariadb/types.h"
+
+static bool is_mysql(const Session *session)
+{
+    return db_product(session_db(session)) == DB_MYSQL;
+}
 
 static const char *schema_sql(Arena *arena, const char *schema)
 {
@@ -50,8 +56,8 @@ static Rows *indexes(Session *session, Arena *arena, TableName table, Error **er
     return session_query(session, error,
                          "SELECT index_name, non_unique = 0, index_name = 'PRIMARY',"
                          "  IF(sub_part IS NULL AND index_type NOT IN ('FULLTEXT', 'SPATIAL'), column_name, NULL) "
-                         "FROM information_schema.statistics WHERE %s ORDER BY index_name, seq_in_index",
-                         names(arena, "table", table));
+                         "FROM information_schema.statistics WHERE %s%s ORDER BY index_name, seq_in_index",
+                         names(arena, "table", table), is_mysql(session) ? " AND is_visible = 'YES'" : "");
 }
 
 /* A query that a login may be refused, which must not fail the session's transaction. Then `*rows` is NULL. */
@@ -62,28 +68,37 @@ static bool ask_if_allowed(Session *session, const char *sql, Rows **rows, Error
     return *rows || failure->class == ERROR_STATEMENT || error_move(error, &failure);
 }
 
-/* InnoDB writes a table as "schema/name", each spelled as in a file's name. */
-#define DECODED(path, part)                                                                                            \
-    "CONVERT(CONVERT(CAST(SUBSTRING_INDEX(" path ", '/', " part ") AS BINARY) USING filename) USING utf8mb4)"
-#define NAMES_IN(path) DECODED(path, "1") ", " DECODED(path, "-1")
+/* InnoDB writes a table as "schema/name". MariaDB spells each as in a file's name. */
+static const char *names_in(Arena *arena, const char *path, bool encoded)
+{
+    const char *part = arena_printf(arena, "SUBSTRING_INDEX(%s, '/', 3 - 2 * #)", path);
+    if (encoded)
+        part = arena_printf(arena, "CONVERT(CONVERT(CAST(%s AS BINARY) USING filename) USING utf8mb4)", part);
+    return codec_numbered(arena, part, 2);
+}
+
+static const char *path_part(Arena *arena, const char *name, bool encoded)
+{
+    return arena_printf(arena, encoded ? "CONVERT(CAST(CONVERT(%s USING filename) AS BINARY) USING ascii)" : "%s",
+                        bind_text(arena, name));
+}
 
 /* InnoDB's own list is quick to read and complete, but takes the PROCESS privilege. */
-static const char *innodb_references(Arena *arena, TableName table)
+static const char *innodb_references(Arena *arena, TableName table, bool on_mariadb)
 {
-    const char *path = arena_printf(arena,
-                                    "CONCAT(CONVERT(CAST(CONVERT(%s USING filename) AS BINARY) USING ascii), '/',"
-                                    " CONVERT(CAST(CONVERT(%s USING filename) AS BINARY) USING ascii))",
-                                    bind_text(arena, table.schema), bind_text(arena, table.name));
+    const char *path = arena_printf(arena, "CONCAT(%s, '/', %s)", path_part(arena, table.schema, on_mariadb),
+                                    path_part(arena, table.name, on_mariadb));
+    const char *list = on_mariadb ? "information_schema.innodb_sys_foreign" : "information_schema.innodb_foreign";
     return arena_printf(
         arena,
-        "SELECT incoming, c.pos + 1, SUBSTRING(f.id, LOCATE('/', f.id) + 1), %s, c.for_col_name, %s, c.ref_col_name,"
+        "SELECT incoming, c.pos + %d, SUBSTRING(f.id, LOCATE('/', f.id) + 1), %s, c.for_col_name, %s, c.ref_col_name,"
         "  CASE WHEN f.type & 1 THEN 'CASCADE' WHEN f.type & 2 THEN 'SET NULL' ELSE 'RESTRICT' END,"
         "  CASE WHEN f.type & 4 THEN 'CASCADE' WHEN f.type & 8 THEN 'SET NULL' ELSE 'RESTRICT' END "
-        "FROM (SELECT 0 AS incoming UNION ALL SELECT 1) d"
-        "  STRAIGHT_JOIN information_schema.innodb_sys_foreign f ON %s"
-        "  STRAIGHT_JOIN information_schema.innodb_sys_foreign_cols c ON CAST(c.id AS BINARY) = CAST(f.id AS BINARY) "
+        "FROM (SELECT 0 AS incoming UNION ALL SELECT 1) d STRAIGHT_JOIN %s f ON %s"
+        "  STRAIGHT_JOIN %s_cols c ON CAST(c.id AS BINARY) = CAST(f.id AS BINARY) "
         "ORDER BY 1, CAST(f.for_name AS BINARY), CAST(f.id AS BINARY), 2",
-        NAMES_IN("f.for_name"), NAMES_IN("f.ref_name"), same_name(arena, "IF(incoming, f.ref_name, f.for_name)", path));
+        on_mariadb, names_in(arena, "f.for_name", on_mariadb), names_in(arena, "f.ref_name", on_mariadb), list,
+        same_name(arena, "IF(incoming, f.ref_name, f.for_name)", path), list);
 }
 
 /* What follows the parent's columns in the key's line of SHOW CREATE TABLE, or NULL. */
@@ -170,8 +185,7 @@ static bool hidden_unless(Session *session, const char *condition, bool *hidden,
 static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden, Error **error)
 {
     Rows *rows = NULL;
-    if (db_product(session_db(session)) == DB_MARIADB &&
-        !ask_if_allowed(session, innodb_references(arena, table), &rows, error))
+    if (!ask_if_allowed(session, innodb_references(arena, table, !is_mysql(session)), &rows, error))
         return NULL;
     if (rows || !hidden_unless(session, granted(arena, "user", "SELECT", "TRUE"), hidden, error))
         return rows;

@@ -22,6 +22,9 @@ bool mariadb_add_rows(const Rows *rows, void *context, Error **error);
 const char *mariadb_inline(Arena *arena, const char *query);
 /* A WITH clause that calls `query` batchfix_query, and its columns c1, c2 and so on. */
 const char *mariadb_with(Arena *arena, const char *query, const GPtrArray *columns);
+/* What follows the query once it stands in that clause, to give its order again; NULL if that cannot be done. An inner
+ * query's own order is lost when its rows spill to disk. */
+const char *mariadb_outer_order(Session *session, Arena *arena, const char *query, const GPtrArray *columns);
 /* What the driver tells of an inlined query: types that hold its values, but no collations or labels. */
 GPtrArray *mariadb_describe_roughly(Session *session, Arena *arena, const char *query, Error **error);
 

@@ -1,19 +1,30 @@
 /* MariaDB, alone or as a node of a Galera cluster. */
-#include <inttypes.h>
+#include "sql/mariadb/statements.h"
 
-#include "sql/dialect.h"
+#include <inttypes.h>
 
 extern const Introspection mariadb_introspection;
 extern const Codec mariadb_codec;
 
+Rows *mariadb_ask_server(Db *db, Dialect *dialect, const char *question, Error **error)
+{
+    g_autofree char *query = g_strconcat(
+        "SELECT ", question, ", @bf_mode := CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), CONNECTION_ID()", NULL);
+    Rows *server = db_query(db, query, error);
+    if (!server)
+        return NULL;
+    dialect->syntax.backslash_escapes = !strstr(rows_text(server, 0, 1), "NO_BACKSLASH_ESCAPES");
+    /* All of a server's connections share these names. */
+    g_snprintf(dialect->transaction_name, sizeof dialect->transaction_name, "batchfix%" PRId64, rows_int(server, 0, 2));
+    return server;
+}
+
 static bool greet(Db *db, Dialect *dialect, SessionAccess access, Error **error)
 {
-    g_autoptr(Rows) server =
-        db_query(db, "SELECT @bf_mode := CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), @@wsrep_on + 0", error);
+    g_autoptr(Rows) server = mariadb_ask_server(db, dialect, "@@wsrep_on + 0", error);
     if (!server)
         return false;
-    const bool in_cluster = rows_int(server, 0, 1);
-    dialect->syntax.backslash_escapes = !strstr(rows_text(server, 0, 0), "NO_BACKSLASH_ESCAPES");
+    const bool in_cluster = rows_int(server, 0, 0);
     dialect->guards_commit = !in_cluster; /* Galera has no XA */
     g_autofree char *settings = g_strdup_printf(
         "SET SESSION sql_mode = @bf_mode, tx_isolation = 'READ-COMMITTED', tx_read_only = %d, sql_safe_updates = 0, "
@@ -34,27 +45,24 @@ static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSE
                         mode & TRANSACTION_GUARDED ? "" : ",SIMULTANEOUS_ASSIGNMENT,NO_AUTO_VALUE_ON_ZERO");
 }
 
-/* An XA transaction's name is the server's to share, and a thread has one such transaction at a time. */
-static const char *xa(Arena *arena, const char *verb, const char *suffix)
-{
-    return arena_printf(arena, "EXECUTE IMMEDIATE CONCAT('XA %s ''batchfix', CONNECTION_ID(), '''%s')", verb, suffix);
-}
-
-static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
+static void begin(Arena *arena, const Dialect *dialect, TransactionMode mode, GPtrArray *statements)
 {
     if (mode & TRANSACTION_SNAPSHOT) {
         arena_add(arena, statements, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
         arena_add(arena, statements, "START TRANSACTION READ ONLY");
+    } else if (mode & TRANSACTION_GUARDED) {
+        arena_add(arena, statements, "XA START '%s'", dialect->transaction_name);
     } else {
-        arena_add(arena, statements, "%s", mode & TRANSACTION_GUARDED ? xa(arena, "START", "") : "START TRANSACTION");
+        arena_add(arena, statements, "START TRANSACTION");
     }
 }
 
-static void end(Arena *arena, TransactionMode mode, bool commit, GPtrArray *statements)
+static void end(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements)
 {
     if (mode & TRANSACTION_GUARDED) {
-        arena_add(arena, statements, "%s", xa(arena, "END", ""));
-        arena_add(arena, statements, "%s", commit ? xa(arena, "COMMIT", " ONE PHASE") : xa(arena, "ROLLBACK", ""));
+        arena_add(arena, statements, "XA END '%s'", dialect->transaction_name);
+        arena_add(arena, statements, commit ? "XA COMMIT '%s' ONE PHASE" : "XA ROLLBACK '%s'",
+                  dialect->transaction_name);
     } else {
         arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
     }
@@ -101,20 +109,24 @@ static const char *delete_join(Session *session, Arena *arena, const Join *join,
                         join->filter);
 }
 
-/* Window functions go through a temporary table here, so a variable numbers the rows and thread_id is computed. */
-static bool fill_stage(Session *session, const StageFill *fill, int64_t *total, Error **error)
+bool mariadb_derive_thread_id(Session *session, const StageFill *fill, int64_t total, Error **error)
 {
-    if (!session_exec(session, error, "SET @bf_seq = 0") ||
-        !session_change(session, total, error,
-                        "SET STATEMENT unique_checks = 0, foreign_key_checks = 0 FOR "
-                        "INSERT INTO %s (seq, %s) SELECT @bf_seq := @bf_seq + 1, %s %s ORDER BY %s",
-                        fill->stage, fill->columns, fill->values, fill->rest, fill->order))
-        return false;
-    const int64_t shorter = *total / fill->partitions, longer_runs = *total % fill->partitions;
+    const int64_t shorter = total / fill->partitions, longer_runs = total % fill->partitions;
     return session_exec(session, error,
                         "ALTER TABLE %s ADD thread_id INTEGER AS (IF(seq <= %" PRId64 ", (seq - 1) DIV %" PRId64
                         ", (seq - 1 - %" PRId64 ") DIV %" PRId64 ")) VIRTUAL",
                         fill->stage, longer_runs * (shorter + 1), shorter + 1, longer_runs, MAX(shorter, 1));
+}
+
+/* Window functions go through a temporary table here, so a variable numbers the rows. */
+static bool fill_stage(Session *session, const StageFill *fill, int64_t *total, Error **error)
+{
+    return session_exec(session, error, "SET @bf_seq = 0") &&
+           session_change(session, total, error,
+                          "SET STATEMENT unique_checks = 0, foreign_key_checks = 0 FOR "
+                          "INSERT INTO %s (seq, %s) SELECT @bf_seq := @bf_seq + 1, %s %s ORDER BY %s",
+                          fill->stage, fill->columns, fill->values, fill->rest, fill->order) &&
+           mariadb_derive_thread_id(session, fill, *total, error);
 }
 
 static bool staged_update(Session *session, const StagedUpdate *update, int64_t *keys, Error **error)

@@ -8,6 +8,7 @@
 
 #include "odbc/stream.h"
 #include "sql/dialect.h"
+#include "sql/mysql/paging.h"
 
 enum {
     LONGEST_SHORT_VALUE = 16383,
@@ -120,9 +121,7 @@ static guint column_number(const GPtrArray *columns, const char *name)
     return matches == 1 ? (guint)position : 0;
 }
 
-/* What follows the query once it stands inside another, to give its order again; NULL if that cannot be done. An inner
- * query's own order is lost when its rows spill to disk. */
-static const char *outer_order(Session *session, Arena *arena, const char *query, const GPtrArray *columns)
+const char *mariadb_outer_order(Session *session, Arena *arena, const char *query, const GPtrArray *columns)
 {
     const Syntax *syntax = &session_dialect(session)->syntax;
     if (!scanner_mentions(syntax, query, "ORDER"))
@@ -174,7 +173,7 @@ static const char *declare(Arena *arena, Loop *loop, const char *suffix, const c
 /* A query around the user's packs the short cells three times as fast as the loop does. */
 static Loop plan_loop(Session *session, Arena *arena, const char *query, const GPtrArray *columns)
 {
-    const char *order = outer_order(session, arena, query, columns);
+    const char *order = mariadb_outer_order(session, arena, query, columns);
     Loop loop = {query, arena_list(arena), arena_list(arena), .longs = "", .long_bytes = "0"};
     GPtrArray *shorts = arena_list(arena);
     GPtrArray *longs = arena_list(arena);
@@ -247,19 +246,6 @@ static bool stream_by_cursor(Session *session, Arena *arena, const char *query, 
                      &unpacking, error);
 }
 
-/* MySQL has compound statements only in stored programs. Without a LIMIT, it drops the ORDER BY of an inner query. */
-static bool stream_whole(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
-{
-    const char *with =
-        mariadb_with(arena, arena_printf(arena, "(%s) LIMIT %" PRId64, query, INT64_MAX), receiver->columns);
-    GPtrArray *exact = arena_list(arena);
-    FOR_EACH (const Column, column, receiver->columns)
-        arena_add(arena, exact, "%s", mariadb_exact(arena, column, arena_printf(arena, "c%u", exact->len + 1)));
-    return db_stream(session_db(session),
-                     arena_printf(arena, "%s SELECT %s FROM batchfix_query", with, arena_join(arena, exact, ", ")),
-                     mariadb_add_rows, receiver, error);
-}
-
 bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
 {
     query = mariadb_inline(arena, query);
@@ -267,6 +253,6 @@ bool mariadb_stream(Session *session, Arena *arena, const char *query, Receiver 
     if (!columns)
         return false;
     receiver_start(receiver, columns);
-    return (db_product(session_db(session)) == DB_MYSQL ? stream_whole : stream_by_cursor)(session, arena, query,
-                                                                                           receiver, error);
+    return (db_product(session_db(session)) == DB_MYSQL ? mysql_stream_in_pages
+                                                        : stream_by_cursor)(session, arena, query, receiver, error);
 }

@@ -18,7 +18,7 @@ static const char *localise(Arena *arena, const char *statement)
     return arena_keep(arena, g_regex_replace_literal(set, statement, -1, 0, "SET LOCAL ", 0, NULL), g_free);
 }
 
-static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
+static void begin(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode, GPtrArray *statements)
 {
     arena_add(arena, statements, "BEGIN ISOLATION LEVEL %s",
               mode & TRANSACTION_SNAPSHOT ? "REPEATABLE READ READ ONLY" : "READ COMMITTED");
@@ -35,7 +35,8 @@ static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
                   "SET LOCAL enable_material = off");
 }
 
-static void end(Arena *arena, TransactionMode mode G_GNUC_UNUSED, bool commit, GPtrArray *statements)
+static void end(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode G_GNUC_UNUSED, bool commit,
+                GPtrArray *statements)
 {
     arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
 }

@@ -15,12 +15,13 @@ static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSE
     return arena_printf(arena, "PRAGMA cache_spill = %s", mode & TRANSACTION_BATCH ? "OFF" : "ON");
 }
 
-static void begin(Arena *arena, TransactionMode mode, GPtrArray *statements)
+static void begin(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode, GPtrArray *statements)
 {
     arena_add(arena, statements, mode & TRANSACTION_SNAPSHOT ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 
-static void end(Arena *arena, TransactionMode mode G_GNUC_UNUSED, bool commit, GPtrArray *statements)
+static void end(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode G_GNUC_UNUSED, bool commit,
+                GPtrArray *statements)
 {
     arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
 }
