@@ -34,6 +34,7 @@ typedef struct {
     const char *since_column;
     int64_t since_overlap_seconds;
     GPtrArray *files;   /* paths that this process can open; "-" is standard input */
+    GPtrArray *inputs;  /* a TextInput for each, if the command has opened them already; else NULL */
     GPtrArray *columns; /* PlanPair: the file's column, and its new name or NULL to leave it out */
     GPtrArray *attach;  /* names */
     int64_t max_bad_lines;

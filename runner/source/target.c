@@ -51,6 +51,8 @@ bool target_find(Session *session, Arena *arena, const Plan *plan, Target *targe
     if (plan->key->len)
         return check_key(target, arena, error);
     const GPtrArray *identity = catalog_identity(target->table);
+    if (!identity && plan->action.kind == ACTION_INSERT)
+        return true;
     if (!identity) {
         error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key", target->table->name);
         return error_hint(error, "Name the columns of a unique index with `key`.");
@@ -67,6 +69,8 @@ bool target_reopen(Session *session, Arena *arena, const Stage *stage, Target *t
     target->table = catalog_read(session, arena, stage->target_schema, stage->target_name, error);
     if (!target->table || !target_check_table(target->table, error))
         return false;
+    if (stage->by_line)
+        return true;
     FOR_EACH (const StageColumn, key, stage->keys) {
         const Column *column = catalog_column(target->table, key->column->name, error);
         if (!column)
