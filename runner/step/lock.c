@@ -41,12 +41,6 @@ static bool skip(Batch *batch, const Misses *misses, Error **error)
            batch_move(batch, &changed, KEY_SKIPPED, "the row no longer matches where", error);
 }
 
-bool lock_settle_rest(const Fix *fix, Batch *batch, Error **error)
-{
-    Misses misses;
-    return find_misses(fix, batch, &batch->keys, &misses, error) && skip(batch, &misses, error);
-}
-
 /* Finds the batch's keys that follow an unsettled key of their group which is not among `going`. A key that is held
  * back stays PENDING, so of all the keys before the batch the last that was not skipped tells enough. */
 static bool find_held(Batch *batch, const Keys *going, Error **error)

@@ -6,5 +6,3 @@
 /* Locks their rows and checks `where`. Keys whose row is gone or no longer matches become SKIPPED. Those whose row
  * someone else has locked stay PENDING, and so do the later keys of an ordered group. */
 bool lock_rows(const Fix *fix, Batch *batch, RowLock how, Keys *ready, Error **error);
-/* Only the skipping, for what a statement that took its own locks left PENDING. */
-bool lock_settle_rest(const Fix *fix, Batch *batch, Error **error);

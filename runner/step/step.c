@@ -25,13 +25,12 @@ void step_memory_clear(StepMemory *memory)
 }
 
 /* `prefix` is "bf_" for the work view's names. */
-static const char *outcome_sql(const Batch *batch, const char *prefix, KeyStatus to, const char *message)
+static const char *outcome_sql(const Batch *batch, const char *prefix, KeyStatus to, const char *message, bool is_first)
 {
     Arena *arena = batch->arena;
+    const char *count = is_first ? "1" : arena_printf(arena, "%sattempts %% %d + 1", prefix, MOST_ATTEMPTS);
     const char *attempt =
-        batch->from == KEY_PENDING && to != KEY_IN_DOUBT
-            ? arena_printf(arena, ", %sattempts = %sattempts %% %d + 1", prefix, prefix, MOST_ATTEMPTS)
-            : "";
+        batch->from == KEY_PENDING && to != KEY_IN_DOUBT ? arena_printf(arena, ", %sattempts = %s", prefix, count) : "";
     return arena_printf(arena, "%sstatus = '%s', %serror = %s%s", prefix, key_status_name(to), prefix,
                         message ? bind_text(arena, text_line(arena, message, LONGEST_MESSAGE)) : "NULL", attempt);
 }
@@ -52,13 +51,13 @@ bool batch_move(Batch *batch, const Keys *keys, KeyStatus to, const char *messag
     const char *filter =
         arena_printf(arena, "%s AND status = '%s'", keys_sql(arena, keys, "seq"), key_status_name(batch->from));
     /* The time orders keys that changed the same row. It is taken while their rows are locked. */
-    const char *stamp = batch->change.images > 0 ? arena_printf(arena, ", bf_at = %s", ledger_now(&batch->ledger)) : "";
+    const char *stamp = batch->may_share_rows ? arena_printf(arena, ", bf_at = %s", ledger_now(&batch->ledger)) : "";
     int64_t moved = 0;
     if ((key_status_is_trouble(batch->from) &&
          !failure_remove(&batch->ledger, stage->run_id, keys, batch->from, error)) ||
         (key_status_is_trouble(to) && !failure_add(&batch->ledger, stage, filter, to, message, error)) ||
         !session_change(batch->session, &moved, error, "UPDATE %s SET %s%s WHERE %s", stage->table,
-                        outcome_sql(batch, "", to, message), stamp, filter))
+                        outcome_sql(batch, "", to, message, false), stamp, filter))
         return false;
     count_moved(batch, to, moved);
     return true;
@@ -69,10 +68,14 @@ bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to
 {
     Arena *arena = batch->arena;
     const char *changed = change ? arena_printf(arena, ", bf_change = %d", change) : "";
+    if (batch->takes_first_attempts)
+        update->join.filter = arena_printf(arena, "%s AND bf_attempts = 0", update->join.filter);
     update->stage = batch->stage->table;
     update->work_columns = arena_printf(arena, "bf_seq, %s", update->work_columns);
-    update->outcome = arena_printf(arena, "%s%s", outcome_sql(batch, "", to, NULL), changed);
-    update->outcome_in_view = arena_printf(arena, "%s%s", outcome_sql(batch, "bf_", to, NULL), changed);
+    update->outcome =
+        arena_printf(arena, "%s%s", outcome_sql(batch, "", to, NULL, batch->takes_first_attempts), changed);
+    update->outcome_in_view =
+        arena_printf(arena, "%s%s", outcome_sql(batch, "bf_", to, NULL, batch->takes_first_attempts), changed);
     if (!session_dialect(batch->session)->staged_update(batch->session, update, moved, error))
         return false;
     count_moved(batch, to, *moved);

@@ -37,10 +37,15 @@ typedef struct {
     bool verified; /* `keys` are known to be in `from`; else that is only likely */
     bool careful;  /* take the locks in a statement of their own */
 
-    int64_t moved;     /* keys that have left `from` */
-    Tally change;      /* to the counters, not yet written */
-    Keys held;         /* by an earlier key of their group */
-    GPtrArray *blames; /* Blame, for STEP_BLAMED */
+    /* Limits batch_update_with_statuses to keys that have had no attempt. It then need not read a column that it
+     * writes, which spares some servers a second pass over the staging table. */
+    bool takes_first_attempts;
+
+    int64_t moved;       /* keys that have left `from` */
+    Tally change;        /* to the counters, not yet written */
+    bool may_share_rows; /* with other batches, so that the order between them matters */
+    Keys held;           /* by an earlier key of their group */
+    GPtrArray *blames;   /* Blame, for STEP_BLAMED */
 } Batch;
 
 /* All but the first roll the batch back. */

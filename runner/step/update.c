@@ -203,8 +203,11 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
     if (in_one && fix_may_hurry(fix, batch) && update->is_pure && !update->is_computed && !update->has_triggers &&
         images_are_final(update, dialect)) {
         int64_t updated = 0;
-        return step_outcome(update_with_statuses(fix, batch, fix_hurried_filter(fix, batch), &updated, error) &&
-                            (updated == batch->keys.count || lock_settle_rest(fix, batch, error)));
+        batch->takes_first_attempts = true;
+        const bool ok = update_with_statuses(fix, batch, fix_hurried_filter(fix, batch), &updated, error);
+        if (!ok || updated == batch->keys.count)
+            return step_outcome(ok);
+        batch->takes_first_attempts = batch->verified = false;
     }
     Keys keys;
     if (!lock_rows(fix, batch, LOCK_TO_UPDATE, &keys, error) ||
