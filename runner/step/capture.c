@@ -58,6 +58,13 @@ Route *capture_add_route(ImageSet *set, Arena *arena, Route route)
     return kept;
 }
 
+bool capture_route_is_by_key(const Route *route, const Session *session)
+{
+    return route->is_custom && route->parent &&
+           (capture_same_table(route->parent, route->capture) ||
+            !scanner_qualifies(&session_dialect(session)->syntax, route->on, route->parent->name));
+}
+
 bool capture_is_parent(const Capture *capture, const ForeignKey *key)
 {
     return g_strcmp0(capture->schema, key->parent_schema) == 0 && g_str_equal(capture->name, key->parent_table);

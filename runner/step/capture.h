@@ -17,6 +17,7 @@ typedef enum {
     ROW_DELETED = 2,
     ROW_INSERTED = 4,
     ROW_UNTOUCHED = 8,
+    ROW_CHANGED = ROW_UPDATED | ROW_DELETED | ROW_INSERTED,
 } RowChange;
 
 /* How the backout of an updated row treats a column. */
@@ -44,6 +45,7 @@ typedef struct {
     const Table *archive;
     bool may_be_shared; /* two keys can have images of one row of its table; set on one capture of the table */
 
+    bool is_leaf;             /* keyless, under backout = false: only routes know it, and it has no images */
     bool is_listed;           /* the plan names it */
     const char *unfollowable; /* a table that its deletes cascade to, and that has no key to follow rows by */
 } Capture;
@@ -72,6 +74,8 @@ Capture *capture_add(ImageSet *set, Arena *arena, const Table *table, const GPtr
 ImageColumn *capture_add_column(Capture *capture, Arena *arena, const Column *column, ImageRole role);
 const ImageColumn *capture_find_column(const Capture *capture, const char *name);
 Route *capture_add_route(ImageSet *set, Arena *arena, Route route);
+/* Whether a custom route finds its rows from the staged key alone, its `on` not naming its parent. */
+bool capture_route_is_by_key(const Route *route, const Session *session);
 /* Once all captures and routes are there: puts parents before children, and finds what may be shared. */
 void image_set_finish(ImageSet *set, Arena *arena);
 /* Whether `key` leads to the capture's table. */

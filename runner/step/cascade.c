@@ -15,9 +15,9 @@ static Capture *add_keyed(Fix *fix, const Table *table, RowChange changes, Error
 {
     const GPtrArray *identity = identity_of(fix, table);
     if (!identity) {
-        error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so its rows could not be restored",
-                  table->name);
-        error_hint(error, "Give it one, or say backout = false.");
+        error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so its rows could not be %s", table->name,
+                  fix->keeps_images ? "restored" : "followed to their children");
+        error_hint(error, fix->keeps_images ? "Give it one, or say backout = false." : "Give it one.");
         return NULL;
     }
     if (fix->images->captures->len >= MOST_CAPTURES) {
@@ -28,6 +28,18 @@ static Capture *add_keyed(Fix *fix, const Table *table, RowChange changes, Error
                                             : NULL;
 }
 
+static Capture *add_leaf(Fix *fix, const Table *table, Error **error)
+{
+    Capture *leaf = arena_struct(fix->arena, Capture);
+    *leaf =
+        (Capture){table->schema, table->name, table, arena_list(fix->arena), .changes = ROW_DELETED, .is_leaf = true};
+    FOR_EACH (const Route, route, fix->images->routes) {
+        if (capture_same_table(route->capture, leaf))
+            return route->capture;
+    }
+    return target_check_table(table, error) ? leaf : NULL;
+}
+
 Capture *cascade_capture(Fix *fix, const Table *table, RowChange changes, Error **error)
 {
     const Capture wanted = {.schema = table->schema, .name = table->name};
@@ -35,6 +47,8 @@ Capture *cascade_capture(Fix *fix, const Table *table, RowChange changes, Error 
         if (capture_same_table(capture, &wanted) && capture->changes & ROW_DELETED)
             return capture;
     }
+    if (!fix->keeps_images && !identity_of(fix, table) && table->children->len == 0)
+        return add_leaf(fix, table, error);
     Capture *capture = add_keyed(fix, table, changes, error);
     for (guint i = 0; capture && i < table->columns->len; i++) {
         const Column *column = table->columns->pdata[i];
@@ -120,10 +134,29 @@ static bool follow_key(Fix *fix, Session *session, Capture *parent, const Foreig
         parent->unfollowable = table->name;
         return true;
     }
+    if (!fix->keeps_images && key->on_delete != REFERENCE_CASCADE)
+        return true;
     Capture *child = only_deletes && key->on_delete != REFERENCE_CASCADE
                          ? capture_references(fix, table, key, error)
                          : cascade_capture(fix, table, parent->changes & ~ROW_INSERTED, error);
     return child && cascade_add_route(fix, session, parent, child, key, error);
+}
+
+/* A login that may read a whole schema sees every foreign key within it. Such a login is told that a table there is
+ * missing, where any other is only denied; this also holds for rights that come from a role or a pattern. */
+static bool check_children_show(const Fix *fix, Session *session, const Table *table, Error **error)
+{
+    g_autoptr(Error) answer = NULL;
+    if (!table->children_hidden ||
+        session_exec(session, &answer, "SELECT 1 FROM %s",
+                     session_qualify(session, fix->arena, table->schema, "batchfix_no_such_table")) ||
+        g_str_equal(answer->sqlstate, "42S02"))
+        return true;
+    if (answer->class == ERROR_CONNECTION)
+        return error_move(error, &answer);
+    error_set(error, ERROR_REFUSED,
+              "this login cannot see all tables that may refer to \"%s\", so a cascade could go unimaged", table->name);
+    return error_hint(error, "Grant it SELECT on all of schema \"%s\", or say backout = false.", table->schema);
 }
 
 bool cascade_follow(Fix *fix, Session *session, Error **error)
@@ -133,12 +166,9 @@ bool cascade_follow(Fix *fix, Session *session, Error **error)
         Capture *parent = fix->images->captures->pdata[i];
         if (!(parent->changes & ROW_DELETED))
             continue;
-        if (parent->table->children_hidden && parent->changes == ROW_DELETED && fix->keeps_images) {
-            error_set(error, ERROR_REFUSED,
-                      "this login cannot see all tables that refer to \"%s\", so a cascade could go unimaged",
-                      parent->name);
-            return error_hint(error, "Grant it SELECT on the whole schema, or say backout = false.");
-        }
+        if (parent->changes == ROW_DELETED && fix->keeps_images &&
+            !check_children_show(fix, session, parent->table, error))
+            return false;
         FOR_EACH (const ForeignKey, key, parent->table->children) {
             if (key->on_delete != REFERENCE_RESTRICT && !follow_key(fix, session, parent, key, error))
                 return error_prefix(error, "a delete from \"%s\" reaches \"%s\"", parent->name, key->child_table);

@@ -77,14 +77,24 @@ static const char *describe(const Capture *capture, Arena *arena, int64_t verdic
     return arena_printf(arena, "column \"%s\" of \"%s\" was changed after the fix", image->column->name, capture->name);
 }
 
-/* FROM and WHERE for the images of changed rows, each with its row if that exists. */
-static const char *images_with_rows(Batch *batch, const Capture *capture, const Keys *keys)
+static const char *change_is(Arena *arena, RowChange changes)
+{
+    GPtrArray *values = arena_list(arena);
+    for (unsigned change = ROW_UPDATED; change <= ROW_UNTOUCHED; change <<= 1) {
+        if (changes & change)
+            arena_add(arena, values, "%u", change);
+    }
+    return arena_printf(arena, "bf_change IN (%s)", arena_join(arena, values, ", "));
+}
+
+/* FROM and WHERE for the images of the kinds `changes`, each with its row if that exists. */
+static const char *images_with_rows(Batch *batch, const Capture *capture, const Keys *keys, RowChange changes)
 {
     Arena *arena = batch->arena;
     const Join join = capture_join(capture, batch->stage, batch->session, arena, keys_sql(arena, keys, "bf_seq"));
-    return arena_printf(arena, "FROM %s LEFT JOIN %s ON %s WHERE %s AND bf_change IN (%d, %d, %d)", join.other,
+    return arena_printf(arena, "FROM %s LEFT JOIN %s ON %s WHERE %s AND %s", join.other,
                         dialect_table(batch->session, arena, join.table, join.alias, join.index), join.on, join.filter,
-                        ROW_UPDATED, ROW_DELETED, ROW_INSERTED);
+                        change_is(arena, changes));
 }
 
 static bool lock_imaged_rows(Batch *batch, const Capture *capture, const Keys *keys, Error **error)
@@ -108,49 +118,87 @@ static bool give_up(Batch *batch, Keys *keys, const Keys *conflicting, const cha
     return batch_move(batch, conflicting, KEY_CONFLICT, message, error);
 }
 
-bool conflict_find(Batch *batch, const Capture *capture, Keys *keys, Error **error)
+/* Adds a Blame for each verdict other than VERDICT_AS_FIXED that `verdict` gives on `images`, a FROM and a WHERE. */
+static bool blame_by_verdict(Batch *batch, const Capture *capture, const char *images, const char *verdict,
+                             const char *(*explain)(const Capture *, Arena *, int64_t), Error **error)
 {
-    Arena *arena = batch->arena;
-    const char *verdict = verdict_sql(capture, batch->session, arena);
-    if (!lock_imaged_rows(batch, capture, keys, error))
-        return false;
     g_autoptr(Rows) rows =
         session_query(batch->session, error, "SELECT bf_seq, min(%s) %s AND %s <> %d GROUP BY bf_seq ORDER BY 2",
-                      verdict, images_with_rows(batch, capture, keys), verdict, VERDICT_AS_FIXED);
+                      verdict, images, verdict, VERDICT_AS_FIXED);
     for (size_t row = 0; rows && row < rows_count(rows);) {
         const int64_t cause = rows_int(rows, row, 1);
         GArray *seqs = g_array_new(false, false, sizeof(int64_t));
         for (; row < rows_count(rows) && rows_int(rows, row, 1) == cause; row++)
             g_array_append_vals(seqs, &(int64_t){rows_int(rows, row, 0)}, 1);
-        const Keys conflicting = keys_of_array(arena, seqs);
-        if (!give_up(batch, keys, &conflicting, describe(capture, arena, cause), error))
-            return false;
+        const Keys blamed = keys_of_array(batch->arena, seqs);
+        batch_blame(batch, &blamed, KEY_CONFLICT, explain(capture, batch->arena, cause));
     }
-    if (!rows || !capture->archive)
-        return rows != NULL;
-    Keys edited;
-    return archive_find_edited(batch, capture, keys, &edited, error) &&
-           give_up(batch, keys, &edited,
-                   arena_printf(arena, "its copy in archive \"%s\" was changed after the fix", capture->archive_name),
-                   error);
+    return rows != NULL;
 }
 
-bool conflict_find_unrestored(Batch *batch, const Capture *capture, const Keys *keys, bool strictly, Keys *found,
-                              Error **error)
+bool conflict_find(Batch *batch, const Capture *capture, Keys *keys, Error **error)
+{
+    Arena *arena = batch->arena;
+    if (!lock_imaged_rows(batch, capture, keys, error) ||
+        !blame_by_verdict(batch, capture, images_with_rows(batch, capture, keys, ROW_CHANGED),
+                          verdict_sql(capture, batch->session, arena), describe, error))
+        return false;
+    /* Nothing of these keys has been restored yet, so they need no rollback. */
+    FOR_EACH (const Blame, blame, batch->blames) {
+        if (!give_up(batch, keys, &blame->keys, blame->message, error))
+            return false;
+    }
+    g_ptr_array_set_size(batch->blames, 0);
+    Keys edited;
+    return !capture->archive ||
+           (archive_find_edited(batch, capture, keys, &edited, error) &&
+            give_up(batch, keys, &edited,
+                    arena_printf(arena, "its copy in archive \"%s\" was changed after the fix", capture->archive_name),
+                    error));
+}
+
+static const char *describe_unrestored(const Capture *capture, Arena *arena, int64_t verdict)
+{
+    const char *cause = capture->table->triggers->len ? "; the table has triggers" : "";
+    if (verdict == VERDICT_GONE)
+        return arena_printf(arena, "the backout does not bring back a row of \"%s\"%s", capture->name, cause);
+    if (verdict == VERDICT_BACK)
+        return arena_printf(arena, "the backout leaves a row that the fix added to \"%s\"%s", capture->name, cause);
+    const ImageColumn *image = capture->columns->pdata[verdict - 1];
+    return arena_printf(arena, "the backout does not give column \"%s\" of \"%s\" its old value%s", image->column->name,
+                        capture->name, cause);
+}
+
+/* The kinds of changed rows in which the column must be as it was. */
+static RowChange must_come_back(const Capture *capture, const ImageColumn *image, bool undisturbed)
+{
+    const Column *column = image->column;
+    if (!image->before || image->role == ROLE_KEY || column->generated)
+        return ROW_NO_IMAGE;
+    if (image->role == ROLE_WRITTEN)
+        return ROW_UPDATED;
+    const bool is_time = column->family == TYPE_TIMESTAMP || column->family == TYPE_INSTANT;
+    if (is_time && (image->role == ROLE_STAMP || catalog_has_trigger(capture->table, TRIGGER_INSERT | TRIGGER_UPDATE)))
+        return ROW_NO_IMAGE;
+    return undisturbed ? ROW_UPDATED | ROW_DELETED | ROW_UNTOUCHED : ROW_DELETED;
+}
+
+bool conflict_find_unrestored(Batch *batch, const Capture *capture, const Keys *keys, bool undisturbed, Error **error)
 {
     Arena *arena = batch->arena;
     const char *absent = row_is_absent(capture, batch->session, arena);
-    GPtrArray *wrong = arena_list(arena);
-    arena_add(arena, wrong, "(bf_change = %d) <> (%s)", ROW_INSERTED, absent);
-    FOR_EACH (const ImageColumn, image, capture->columns) {
-        const bool is_time = image->column->family == TYPE_TIMESTAMP || image->column->family == TYPE_INSTANT;
-        const bool in_updated = image->role == ROLE_WRITTEN || (strictly && image->role != ROLE_CONTEXT);
-        const bool in_deleted = strictly || !is_time;
-        if (image->before && image->role != ROLE_KEY && !image->column->generated)
-            arena_add(arena, wrong, "(bf_change IN (%d, %d) AND NOT %s)", in_updated ? ROW_UPDATED : ROW_NO_IMAGE,
-                      in_deleted ? ROW_DELETED : ROW_NO_IMAGE,
-                      holds(capture, image, image->before, batch->session, arena));
+    GPtrArray *cases = arena_list(arena);
+    arena_add(arena, cases, "WHEN bf_change = %d THEN CASE WHEN %s THEN %d ELSE %d END WHEN %s THEN %d", ROW_INSERTED,
+              absent, VERDICT_AS_FIXED, VERDICT_BACK, absent, VERDICT_GONE);
+    for (guint i = 0; i < capture->columns->len; i++) {
+        const ImageColumn *image = capture->columns->pdata[i];
+        const RowChange changes = must_come_back(capture, image, undisturbed);
+        if (changes)
+            arena_add(arena, cases, "WHEN %s AND NOT %s THEN %u", change_is(arena, changes),
+                      holds(capture, image, image->before, batch->session, arena), i + 1);
     }
-    return batch_select(batch, found, error, "SELECT DISTINCT bf_seq %s AND (%s)",
-                        images_with_rows(batch, capture, keys), arena_join(arena, wrong, " OR "));
+    return blame_by_verdict(batch, capture,
+                            images_with_rows(batch, capture, keys, ROW_CHANGED | (undisturbed ? ROW_UNTOUCHED : 0)),
+                            arena_printf(arena, "CASE %s ELSE %d END", arena_join(arena, cases, " "), VERDICT_AS_FIXED),
+                            describe_unrestored, error);
 }

@@ -11,7 +11,7 @@ const char *conflict_still_fixed(const Capture *capture, const Session *session,
  * `keys`. */
 bool conflict_find(Batch *batch, const Capture *capture, Keys *keys, Error **error);
 
-/* Finds the keys with a row that is not as its before-image has it. Unless `strictly`, it overlooks the columns that a
- * trigger would be expected to maintain. */
-bool conflict_find_unrestored(Batch *batch, const Capture *capture, const Keys *keys, bool strictly, Keys *found,
-                              Error **error);
+/* After a backout: adds Blames for the keys with a row that is not as its before-image has it. It overlooks times that
+ * the server or a trigger maintains and, unless the rows were `undisturbed` since the fix, columns that the plan does
+ * not write. */
+bool conflict_find_unrestored(Batch *batch, const Capture *capture, const Keys *keys, bool undisturbed, Error **error);

@@ -35,12 +35,26 @@ typedef struct {
     const Capture *parent;
 } Listed;
 
+static bool refuse_leaf(const Capture *leaf, const char *feature, Error **error)
+{
+    error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so it cannot have %s", leaf->name, feature);
+    return error_hint(error, "Give it one.");
+}
+
 static bool route_child(Fix *fix, const Session *session, const Listed *child, Error **error)
 {
     if (child->plan->on) {
         const Names names = fix_names(fix, session);
         const char *on = names_expression(&names, fix->arena, "delete.children.on", child->plan->on, error);
-        return on && capture_add_route(fix->images, fix->arena, (Route){child->parent, child->capture, on, NULL, true});
+        if (!on)
+            return false;
+        Route route = {child->parent, child->capture, on, NULL, true};
+        /* Found from each of a parent's several rows, a row would be imaged several times. */
+        if (capture_route_is_by_key(&route, session))
+            route.parent = fix->images->captures->pdata[0];
+        if (child->capture->is_leaf && !capture_route_is_by_key(&route, session))
+            return refuse_leaf(child->capture, "an `on` that names another table", error);
+        return capture_add_route(fix->images, fix->arena, route);
     }
     bool found = false;
     if (!route_by_keys(fix, session, child->capture, &found, error) || found)
@@ -57,6 +71,8 @@ static bool list_children(Fix *fix, Session *session, Capture *root, Error **err
     for (guint i = 0; i < listed->len; i++) {
         const Listed parent = g_array_index(listed, Listed, i);
         parent.capture->is_listed = true;
+        if (parent.capture->is_leaf && (parent.plan->archive || parent.plan->children->len))
+            return refuse_leaf(parent.capture, "an archive or children", error);
         if (parent.plan->archive && !archive_attach(parent.capture, session, fix->arena, parent.plan->archive, error))
             return false;
         FOR_EACH (const PlanDelete, plan, parent.plan->children) {
@@ -76,7 +92,8 @@ static bool list_children(Fix *fix, Session *session, Capture *root, Error **err
 
 static bool check_archived(const Fix *fix, Error **error)
 {
-    FOR_EACH (const Capture, capture, fix->images->captures) {
+    FOR_EACH (const Route, route, fix->images->routes) {
+        const Capture *capture = route->capture;
         if (capture->changes == ROW_DELETED && !capture->is_listed) {
             error_set(error, ERROR_REFUSED, "the delete cascades to table \"%s\", which has no archive", capture->name);
             return error_hint(error, "List it in delete.children, with an archive of its own or archive = false.");
@@ -114,6 +131,18 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     return true;
 }
 
+static bool delete_leaves(const Fix *fix, Batch *batch, const Keys *keys, Error **error)
+{
+    FOR_EACH (const Route, route, fix->images->routes) {
+        if (!route->capture->is_leaf || !route->capture->is_listed)
+            continue;
+        const Join join = images_join_leaf(fix, batch->session, batch->arena, route, keys);
+        if (!batch_delete(batch, route->capture->table, &join, NULL, error))
+            return false;
+    }
+    return true;
+}
+
 /* Deletes what the plan lists, children first, and leaves the rest to the server's cascades. */
 static bool delete_imaged(const Fix *fix, Batch *batch, const Keys *keys, const GPtrArray *rounds, Error **error)
 {
@@ -123,6 +152,8 @@ static bool delete_imaged(const Fix *fix, Batch *batch, const Keys *keys, const 
         if (capture->archive && !archive_copy_images(batch, capture, of_keys, error))
             return false;
     }
+    if (!delete_leaves(fix, batch, keys, error))
+        return false;
     for (guint i = fix->images->captures->len; i-- > 0;) {
         const Capture *capture = fix->images->captures->pdata[i];
         for (guint j = rounds->len; capture->is_listed && j-- > 0;) {
@@ -207,6 +238,16 @@ bool delete_count_rows(const Fix *fix, const Ledger *ledger, int64_t total, int6
               session_int(batch.session, &count, error, "SELECT count(*) FROM (SELECT DISTINCT %s FROM %s) AS bf_all",
                           arena_join(arena, capture_key_names(capture, arena), ", "),
                           capture_store(capture, fix->stage, batch.session, arena)));
+        *rows += count;
+    }
+    /* A keyless row that is reached in two ways counts twice, which errs on the safe side. */
+    FOR_EACH (const Route, route, fix->images->routes) {
+        int64_t count = 0;
+        if (ok && route->capture->is_leaf) {
+            const Join join = images_join_leaf(fix, batch.session, arena, route, &batch.keys);
+            ok = session_int(batch.session, &count, error, "SELECT count(*) FROM %s WHERE %s",
+                             dialect_joined(batch.session, arena, &join), join.filter);
+        }
         *rows += count;
     }
     session_rollback(batch.session);

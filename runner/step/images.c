@@ -29,8 +29,7 @@ static Finder find_by_route(const Fix *fix, const Session *session, Arena *arena
     if (parent && route->is_custom) {
         from = arena_printf(arena, "%s JOIN %s ON bf_p.bf_seq = bf_w.bf_seq", fix->stage->source, from);
         filter = arena_printf(arena, "%s AND %s", filter, keys_sql(arena, keys, "bf_w.bf_seq"));
-        if (scanner_qualifies(&dialect->syntax, route->on, parent->name) &&
-            !capture_same_table(parent, route->capture)) {
+        if (!capture_route_is_by_key(route, session)) {
             GPtrArray *names = capture_key_names(parent, arena);
             for (guint i = 0; i < names->len; i++)
                 names->pdata[i] = arena_printf(arena, "bf_p.%s", (const char *)names->pdata[i]);
@@ -157,7 +156,8 @@ static bool follow_routes(const Fix *fix, Batch *batch, const Keys *keys, const 
 {
     FOR_EACH (const Route, route, fix->images->routes) {
         const Capture *capture = route->capture;
-        if (route->parent != (parent ? parent->capture : NULL))
+        if (route->parent != (parent ? parent->capture : NULL) || capture->is_leaf ||
+            (parent && parent->number > 0 && capture_route_is_by_key(route, batch->session)))
             continue;
         Finder finder = find_by_route(fix, batch->session, batch->arena, route, keys, parent ? parent->number : 0);
         finder.filter = filter ? filter : finder.filter;
@@ -287,11 +287,28 @@ bool images_clear(const ImageSet *set, Batch *batch, const Keys *keys, Error **e
     return true;
 }
 
+Join images_join_leaf(const Fix *fix, const Session *session, Arena *arena, const Route *route, const Keys *keys)
+{
+    const Table *table = route->capture->table;
+    const char *parents = dialect_table(session, arena, capture_store(route->parent, fix->stage, session, arena),
+                                        "bf_p", session_dialect(session)->primary_index);
+    return (Join){table->sql,
+                  table->alias,
+                  route->by ? target_index(table, route->by) : NULL,
+                  route->is_custom
+                      ? arena_printf(arena, "%s JOIN %s ON bf_p.bf_seq = bf_w.bf_seq AND bf_p.bf_round = 0",
+                                     fix->stage->source, parents)
+                      : parents,
+                  route->on,
+                  keys_sql(arena, keys, "bf_p.bf_seq"),
+                  false};
+}
+
 bool images_verify(const Fix *fix, Session *session, Error **error)
 {
     const Keys none = keys_range(1, 0);
     FOR_EACH (const Route, route, fix->images->routes) {
-        if (!route->capture->store)
+        if (!route->capture->store && !route->capture->is_leaf)
             continue;
         const Finder finder = find_by_route(fix, session, fix->arena, route, &none, 0);
         if (!session_exec(session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0", finder.from, finder.filter))

@@ -22,5 +22,7 @@ bool images_clear(const ImageSet *set, Batch *batch, const Keys *keys, Error **e
 /* A query for the images' bf_seq and key columns (bf_i1, ...) over all captures of `capture`'s table in `set`. */
 const char *images_of_table(const ImageSet *set, const Capture *capture, const Stage *stage, const Session *session,
                             Arena *arena, const char *filter);
+/* The rows of a leaf that `route` leads to from the images of `keys`. */
+Join images_join_leaf(const Fix *fix, const Session *session, Arena *arena, const Route *route, const Keys *keys);
 /* Tries the users' `on` conditions on no rows. */
 bool images_verify(const Fix *fix, Session *session, Error **error);

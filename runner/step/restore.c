@@ -217,13 +217,9 @@ static StepOutcome check_restored(const Part *part, Error **error)
     }
     if (!catalog_has_trigger(capture->table, TRIGGER_INSERT | TRIGGER_UPDATE | TRIGGER_DELETE))
         return STEP_DONE;
-    if (!conflict_find_unrestored(batch, capture, part->keys, false, &stuck, error))
+    if (!conflict_find_unrestored(batch, capture, part->keys, false, error))
         return STEP_FAILED;
-    return stuck.count
-               ? batch_blame(batch, &stuck, KEY_CONFLICT,
-                             arena_printf(batch->arena, "a trigger of \"%s\" keeps the old values from coming back",
-                                          capture->name))
-               : STEP_DONE;
+    return batch->blames->len ? STEP_BLAMED : STEP_DONE;
 }
 
 static StepOutcome restore_set(Batch *batch, const ImageSet *set, const Keys *keys, Error **error)

@@ -1,0 +1,244 @@
+#include "job/trial.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "sql/transfer.h"
+#include "step/conflict.h"
+#include "step/move.h"
+
+enum {
+    MOST_REPEATS = 5,
+    MOST_ROWS_SHOWN = 200,
+};
+
+typedef struct {
+    const Job *job;
+    const Trial *trial;
+    Rehearsal *rehearsal;
+    StepMemory memory;
+} Attempt;
+
+static Batch new_batch(Attempt *attempt, KeyStatus from, Keys keys)
+{
+    const Job *job = attempt->job;
+    return (Batch){.ledger = ledger_on(job->ledger, job->session),
+                   .session = job->session,
+                   .arena = job->arena,
+                   .stage = job->stage,
+                   .memory = &attempt->memory,
+                   .from = from,
+                   .keys = keys,
+                   .held = keys_range(1, 0),
+                   .blames = arena_list(job->arena)};
+}
+
+static Keys slice(const Keys *keys, int64_t start, int64_t count)
+{
+    return count > 0 ? (Keys){keys_at(keys, start), keys_at(keys, start + count - 1), count,
+                              keys->list ? keys->list + start : NULL}
+                     : keys_range(1, 0);
+}
+
+/* An error without a savepoint to return to has ended the transaction, and whatever followed would be committed. */
+static StepOutcome apply_or_undo(const Step *step, Batch *batch, Error **error)
+{
+    if (!session_exec(batch->session, error, "SAVEPOINT batchfix_trial"))
+        return STEP_FAILED;
+    const StepOutcome outcome = step->apply(step, batch, error);
+    g_autoptr(Error) lost = NULL;
+    if ((outcome == STEP_DONE || session_exec(batch->session, &lost, "ROLLBACK TO SAVEPOINT batchfix_trial")) &&
+        session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix_trial"))
+        return outcome;
+    if (!*error)
+        error_move(error, &lost);
+    (*error)->class = ERROR_FATAL;
+    return step_outcome(error_prefix(error, "the server ended the rehearsal, and rolled it back"));
+}
+
+static bool record_blames(Attempt *attempt, const Batch *failed, Keys *rest, Error **error)
+{
+    Batch batch = new_batch(attempt, failed->from, failed->keys);
+    *rest = failed->keys;
+    FOR_EACH (const Blame, blame, failed->blames) {
+        if (!batch_move(&batch, &blame->keys, blame->status, blame->message, error))
+            return false;
+        *rest = keys_without(batch.arena, rest, &blame->keys);
+    }
+    return true;
+}
+
+/* Applies the step to `keys` once, and adds to the stack `work` those that need another try. */
+static bool try_keys(Attempt *attempt, const Step *step, Keys keys, GArray *work, Error **error)
+{
+    Batch batch;
+    StepOutcome outcome = STEP_CAREFULLY;
+    for (int repeats = 0; outcome == STEP_CAREFULLY && repeats <= MOST_REPEATS; repeats++) {
+        batch = new_batch(attempt, step->from, keys);
+        batch.careful = repeats > 0;
+        outcome = apply_or_undo(step, &batch, error);
+    }
+    step_memory_forget_strays(&attempt->memory);
+    if (outcome == STEP_DONE)
+        return true;
+    if (outcome == STEP_FAILED && !error_is(*error, ERROR_DATA) && !error_is(*error, ERROR_CONTENTION))
+        return false;
+    if (outcome != STEP_BLAMED && keys.count > 1) {
+        const Keys halves[] = {slice(&keys, 0, keys.count / 2), slice(&keys, keys.count / 2, (keys.count + 1) / 2)};
+        g_array_append_vals(work, &halves[!step->backwards], 1);
+        g_array_append_vals(work, &halves[step->backwards], 1);
+    } else if (error_is(*error, ERROR_DATA)) {
+        batch_blame(&batch, &keys, step->on_failure, batch_describe(batch.arena, *error));
+    }
+    error_clear(error);
+    if (batch.blames->len && !record_blames(attempt, &batch, &keys, error))
+        return false;
+    g_array_append_vals(work, &keys, batch.blames->len && keys.count);
+    return true;
+}
+
+/* Keys that are locked keep their status. */
+static bool settle(Attempt *attempt, const Step *step, Keys keys, Error **error)
+{
+    g_autoptr(GArray) work = g_array_new(false, false, sizeof(Keys));
+    g_array_append_vals(work, &keys, keys.count > 0);
+    while (work->len) {
+        keys = g_array_index(work, Keys, work->len - 1);
+        g_array_set_size(work, work->len - 1);
+        if (interrupt_requested())
+            return error_set(error, ERROR_STOPPED, "stopped by a signal; nothing was changed");
+        if (!try_keys(attempt, step, keys, work, error))
+            return false;
+    }
+    return true;
+}
+
+static bool keys_in(Attempt *attempt, KeyStatus status, const Keys *among, Keys *found, Error **error)
+{
+    Batch batch = new_batch(attempt, status, *among);
+    return batch_verified_keys(&batch, found, error);
+}
+
+static bool requeue(Attempt *attempt, Error **error)
+{
+    static const KeyStatus settled[] = {KEY_FAILED, KEY_SKIPPED, KEY_REVERTED};
+    const Job *job = attempt->job;
+    for (size_t i = 0; i < G_N_ELEMENTS(settled); i++) {
+        const Step step = move_step(job->arena, settled[i], KEY_PENDING, NULL, job->image_sets);
+        if (job->tally.of[settled[i]] && !settle(attempt, &step, attempt->trial->keys, error))
+            return false;
+    }
+    return true;
+}
+
+/* The first key goes alone and is not timed, since it pays for cold caches. */
+static bool fix_sample(Attempt *attempt, Error **error)
+{
+    const Keys *keys = &attempt->trial->keys;
+    const Step step = fix_step(attempt->trial->fix);
+    const Keys timed = slice(keys, keys->count > 1, keys->count - (keys->count > 1));
+    if (keys->count > 1 && !settle(attempt, &step, slice(keys, 0, 1), error))
+        return false;
+    const int64_t began_at = g_get_monotonic_time();
+    const bool settled = settle(attempt, &step, timed, error);
+    attempt->rehearsal->key_seconds =
+        (double)(g_get_monotonic_time() - began_at) / G_TIME_SPAN_SECOND / (double)timed.count;
+    return settled;
+}
+
+static bool read_rows(const Attempt *attempt, const Keys *fixed, Error **error)
+{
+    const Job *job = attempt->job;
+    Rehearsal *rehearsal = attempt->rehearsal;
+    GPtrArray *sets = arena_list(job->arena);
+    g_ptr_array_add(sets, attempt->trial->fix->images);
+    if (!(rehearsal->rows = sample_read(job->session, job->arena, job->stage, sets, fixed, MOST_ROWS_SHOWN + 1, error)))
+        return false;
+    rehearsal->has_more_rows = rehearsal->rows->len > MOST_ROWS_SHOWN;
+    g_ptr_array_set_size(rehearsal->rows, (gint)MIN(rehearsal->rows->len, MOST_ROWS_SHOWN));
+    return true;
+}
+
+static bool revert_and_compare(Attempt *attempt, Keys keys, Error **error)
+{
+    Keys reverted, rest;
+    if (!settle(attempt, attempt->trial->backout, keys, error) ||
+        !keys_in(attempt, KEY_REVERTED, &keys, &reverted, error))
+        return false;
+    Batch batch = new_batch(attempt, KEY_REVERTED, reverted);
+    FOR_EACH (const Capture, capture, attempt->trial->fix->images->captures) {
+        if (!conflict_find_unrestored(&batch, capture, &reverted, true, error))
+            return false;
+    }
+    return record_blames(attempt, &batch, &rest, error);
+}
+
+/* Where keys can share a row, a key's before-image holds only until the next key is undone. */
+static bool back_out_sample(Attempt *attempt, const Keys *fixed, Error **error)
+{
+    int64_t size = fixed->count;
+    FOR_EACH (const Capture, capture, attempt->trial->fix->images->captures)
+        size = capture->may_be_shared ? 1 : size;
+    for (int64_t end = fixed->count; end > 0; end -= size) {
+        if (!revert_and_compare(attempt, slice(fixed, end - size, size), error))
+            return false;
+    }
+    return true;
+}
+
+static void judge(const Attempt *attempt, KeyStatus status, RehearsedKey *key)
+{
+    static const RehearsedResult results[KEY_STATUS_COUNT] = {
+        [KEY_PENDING] = REHEARSED_UNTRIED,    [KEY_COMPLETED] = REHEARSED_FIXED, [KEY_SKIPPED] = REHEARSED_SKIPPED,
+        [KEY_FAILED] = REHEARSED_FAILED,      [KEY_IN_DOUBT] = REHEARSED_FAILED, [KEY_REVERTED] = REHEARSED_RESTORED,
+        [KEY_CONFLICT] = REHEARSED_UNRESTORED};
+    key->result = status == KEY_COMPLETED && attempt->trial->backout ? REHEARSED_UNTRIED : results[status];
+    if (key->result == REHEARSED_RESTORED && !attempt->rehearsal->has_images)
+        key->result = REHEARSED_UNCHECKED;
+    if (key->result == REHEARSED_UNTRIED && !key->reason)
+        key->reason = "another transaction has locked a row";
+    attempt->rehearsal->counts[key->result]++;
+}
+
+static bool read_results(const Attempt *attempt, Error **error)
+{
+    const Job *job = attempt->job;
+    Arena *arena = job->arena;
+    const char *rest = arena_printf(arena, "FROM %s WHERE %s ORDER BY bf_seq", job->stage->source,
+                                    keys_sql(arena, &attempt->trial->keys, "bf_seq"));
+    g_autoptr(Rows) statuses = session_query(job->session, error, "SELECT bf_seq, bf_status, bf_error %s", rest);
+    g_autoptr(Rows) labels = statuses ? transfer_select(job->session, stage_work_names(arena, job->stage->keys),
+                                                        stage_types(arena, job->stage->keys), rest, error)
+                                      : NULL;
+    for (size_t row = 0; labels && row < rows_count(labels); row++) {
+        RehearsedKey *key = arena_struct(arena, RehearsedKey);
+        *key = (RehearsedKey){.seq = rows_int(statuses, row, 0),
+                              .label = stage_label_values(job->stage, arena, rows_value(labels, row, 0)),
+                              .reason = arena_copy(arena, rows_text(statuses, row, 2))};
+        KeyStatus status = KEY_PENDING;
+        key_status_parse(rows_text(statuses, row, 1), &status);
+        judge(attempt, status, key);
+        g_ptr_array_add(attempt->rehearsal->keys, key);
+    }
+    return labels != NULL;
+}
+
+static TransactionMode mode_of(const Trial *trial)
+{
+    const TransactionMode fixing = trial->fix->mode, backing_out = trial->backout ? trial->backout->mode : fixing;
+    return ((fixing | backing_out) & ~TRANSACTION_KEYED) | (fixing & backing_out);
+}
+
+bool trial_run(const Job *job, const Trial *trial, Rehearsal *rehearsal, Error **error)
+{
+    Attempt attempt = {job, trial, rehearsal, {0}};
+    Keys fixed = keys_range(1, 0);
+    const bool ok = session_begin(job->session, mode_of(trial), error) && requeue(&attempt, error) &&
+                    fix_sample(&attempt, error) && keys_in(&attempt, KEY_COMPLETED, &trial->keys, &fixed, error) &&
+                    read_rows(&attempt, &fixed, error) &&
+                    (!trial->backout || back_out_sample(&attempt, &fixed, error)) && read_results(&attempt, error);
+    session_rollback(job->session);
+    step_memory_clear(&attempt.memory);
+    if (fixed.count == 0)
+        rehearsal->key_seconds = 0;
+    return ok;
+}
