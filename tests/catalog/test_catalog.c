@@ -281,8 +281,10 @@ static void says_what_a_login_cannot_see(Fixture *f)
     const Table *whole = table_named(f, "p");
     sql(f, "DROP DATABASE %s", other);
 
-    assert_true(blind->children_hidden && blind->triggers_hidden && catalog_has_trigger(blind, TRIGGER_UPDATE));
-    assert_false(sighted->triggers_hidden || whole->children_hidden);
+    assert_true(blind->children_hidden || blind->children->len == 1); /* MySQL shows InnoDB's list to all */
+    assert_true(blind->triggers_hidden && catalog_has_trigger(blind, TRIGGER_UPDATE));
+    assert_false(sighted->triggers_hidden);
+    assert_false(whole->children_hidden);
     assert_string_equal(keys_of(f, sighted->children), "c(id) p(id) null restrict");
     assert_string_equal(keys_of(f, whole->children), "c(id) p(id) null restrict");
     assert_string_equal(((const ForeignKey *)whole->children->pdata[0])->child_schema, other);

@@ -107,11 +107,13 @@ static const char *exact_value(Fixture *f, const char *name, const char *type)
         return arena_printf(arena,
                             "CASE WHEN instr(CAST(%s AS BLOB), x'00') THEN typeof(%s) || hex(%s) ELSE quote(%s) END",
                             column, column, column, column);
+    if (f->product == DB_MYSQL && (strstr(type, "binary") || strstr(type, "blob") || g_str_has_prefix(type, "bit")))
+        return arena_printf(arena, "QUOTE(HEX(%s))", column); /* its QUOTE takes only UTF-8 */
     if (g_str_has_prefix(type, "float"))
         column = arena_printf(arena, "CAST(%s AS DOUBLE)", column);
     else if (g_str_has_prefix(type, "timestamp"))
         column = arena_printf(arena, "UNIX_TIMESTAMP(%s)", column);
-    return arena_printf(arena, "QUOTE(CAST(%s AS BINARY))", column);
+    return arena_printf(arena, f->product == DB_MYSQL ? "QUOTE(CONVERT(%s USING utf8mb4))" : "QUOTE(CAST(%s AS BINARY))", column);
 }
 
 static const char *exact_columns(Fixture *f, const char *table)

@@ -33,13 +33,15 @@ static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSE
 static void begin(Arena *arena, const Dialect *dialect, TransactionMode mode, GPtrArray *statements)
 {
     if (mode & (TRANSACTION_BATCH | TRANSACTION_LEDGER))
-        arena_add(arena, statements, "SET SESSION wait_timeout = %d", SILENCE_LIMIT_SECONDS);
+        arena_add(arena, statements, "SET SESSION wait_timeout = %d, @bf_warning = 0", SILENCE_LIMIT_SECONDS);
     mariadb_dialect.begin(arena, dialect, mode, statements);
 }
 
 static void end(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements)
 {
     mariadb_dialect.end(arena, dialect, mode, commit, statements);
+    if (!commit) /* for rollback_was_incomplete: the driver cannot read MySQL's SHOW WARNINGS */
+        arena_add(arena, statements, "GET DIAGNOSTICS CONDITION 1 @bf_warning = MYSQL_ERRNO");
     if (mode & (TRANSACTION_BATCH | TRANSACTION_LEDGER))
         arena_add(arena, statements, "SET SESSION wait_timeout = @bf_idle");
 }
@@ -112,6 +114,7 @@ Dialect mysql_dialect(void)
     dialect.begin = begin;
     dialect.end = end;
     dialect.lock = lock;
+    dialect.skipping_prefix = NULL;
     dialect.update_join = update_join;
     dialect.delete_join = delete_join;
     dialect.fill_stage = fill_stage;
