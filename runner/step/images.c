@@ -244,6 +244,7 @@ static StepOutcome check_overlap(const Fix *fix, Batch *batch, const Capture *ca
 {
     Arena *arena = batch->arena;
     int64_t shared = 0;
+    batch->may_share_rows = batch->may_share_rows || capture->may_be_shared;
     if (keys->count > 1 && capture->may_be_shared &&
         !session_int(
             batch->session, &shared, error,
