@@ -17,5 +17,6 @@ return {
   },
 
   expect = { min = 1, max = 10000 },
-  post   = "../validations/merge_customers_post.lua",
+  pre    = "../validations/merge_customers_totals.lua",
+  post   = { "../validations/merge_customers_post.lua", "../validations/merge_customers_totals.lua" },
 }

@@ -76,6 +76,14 @@ static Rows *read_rows(const Fix *fix, Batch *batch, const Keys *keys, Error **e
                                                                                          : NULL;
 }
 
+/* Unlike a file's field, a Lua string is no spelling of something else: it is the bytes or the text themselves. */
+static bool fit_result(Arena *arena, const Column *column, Value *value, Error **error)
+{
+    if (value->kind == VALUE_TEXT && column->family == TYPE_BYTES)
+        value->kind = VALUE_BYTES;
+    return (value->kind == VALUE_TEXT && column->family == TYPE_ANY) || fit_value(arena, column, value, error);
+}
+
 static bool compute_row(Batch *batch, const GPtrArray *columns, const Rows *rows, size_t row, int64_t seq,
                         Rows *computed, bool *skipped, Error **error)
 {
@@ -86,7 +94,7 @@ static bool compute_row(Batch *batch, const GPtrArray *columns, const Rows *rows
         return false;
     for (guint i = 0; !*skipped && i < columns->len; i++) {
         const Column *column = columns->pdata[i];
-        if (assigned[i] && !fit_value(arena, column, &values[i], error))
+        if (assigned[i] && !fit_result(arena, column, &values[i], error))
             return error_prefix(error, "column \"%s\"", column->name);
     }
     if (*skipped)

@@ -1,4 +1,4 @@
-/* A fix on the Chinook sample database, where that is at hand. */
+/* Fixes on the Chinook sample database, where that is at hand. */
 #include <string.h>
 
 #include "support/support.h"
@@ -14,7 +14,6 @@ static void load_chinook(Fixture *f)
 
 static void tracks_get_a_composer(Fixture *f)
 {
-    load_chinook(f);
     make_twin(f, "Track", "twin");
     const char *before = table_contents(f, "Track");
     write_file(f, "pre.lua",
@@ -46,10 +45,90 @@ static void tracks_get_a_composer(Fixture *f)
     assert_contents(f, "Track", before);
 }
 
+/* PostgreSQL's dump spells InvoiceLine as invoice_line. */
+static const char *spelled(Fixture *f, const char *text)
+{
+    g_autoptr(GRegex) hump = g_regex_new("\\b([A-Z][a-z]+)([A-Z][a-z]+)", 0, 0, NULL);
+    return f->product == DB_POSTGRESQL
+               ? arena_keep(f->arena, g_regex_replace(hump, text, -1, 0, "\\L\\1_\\2", 0, NULL), g_free)
+               : text;
+}
+
+/* After the plan of `fields`, `query` gives `expected`; after its backout, the two tables are as they were. */
+static void exercise(Fixture *f, const char *fields, const char *query, const char *expected, const char *parent,
+                     const char *child)
+{
+    const char *parents = table_contents(f, parent), *children = table_contents(f, spelled(f, child));
+    write_plan(f, "name = '%s', table = '%s', %s", parent, parent, spelled(f, fields));
+    batchfix(f, 0, "rehearse fix.lua --yes");
+    run_plan(f, 0);
+    assert_sql(f, expected, "%s", spelled(f, query));
+    batchfix(f, 0, "backout %s --yes", parent);
+    assert_contents(f, parent, parents);
+    assert_contents(f, spelled(f, child), children);
+}
+
+static void artists_without_albums_go(Fixture *f)
+{
+    exercise(f,
+             "where = 'NOT EXISTS (SELECT 1 FROM Album a WHERE a.ArtistId = Artist.ArtistId)', delete = true,"
+             " expect = { min = 71, max_deleted = 71 }",
+             "SELECT COUNT(*) FROM Artist", "204", "Artist", "Album");
+}
+
+static void old_invoices_are_archived(Fixture *f)
+{
+    sql(f, "CREATE TABLE invoices_old AS SELECT * FROM Invoice WHERE 1 = 0");
+    sql(f, "CREATE TABLE lines_old AS SELECT * FROM %s WHERE 1 = 0", spelled(f, "InvoiceLine"));
+    const char *archived = "SELECT (SELECT COUNT(*) FROM invoices_old), (SELECT COUNT(*) FROM lines_old)";
+    exercise(
+        f,
+        "where = \"InvoiceDate < '2022-01-01'\", expect = { max_deleted = 537 }, delete = { archive = 'invoices_old',"
+        " children = { { table = 'InvoiceLine', archive = 'lines_old' } } }",
+        archived, "83|454", "Invoice", "InvoiceLine");
+    assert_sql(f, "0|0", "%s", archived);
+}
+
+static void twin_playlists_are_merged(Fixture *f)
+{
+    exercise(
+        f,
+        "where = 'PlaylistId > :kept', from = { query = 'SELECT PlaylistId, (SELECT MIN(o.PlaylistId) FROM Playlist o"
+        " WHERE o.Name = p.Name) AS kept FROM Playlist p WHERE PlaylistId = 8' }, each = {"
+        " 'INSERT INTO PlaylistTrack SELECT :kept, TrackId FROM PlaylistTrack t WHERE PlaylistId = :PlaylistId AND NOT"
+        " EXISTS (SELECT 1 FROM PlaylistTrack k WHERE k.PlaylistId = :kept AND k.TrackId = t.TrackId)',"
+        " 'DELETE FROM PlaylistTrack WHERE PlaylistId = :PlaylistId',"
+        " 'DELETE FROM Playlist WHERE PlaylistId = :PlaylistId' }, capture = { { table = 'Playlist' },"
+        " { table = 'PlaylistTrack', on = 'PlaylistId IN (:PlaylistId, :kept)' } }",
+        "SELECT PlaylistId, COUNT(*) FROM PlaylistTrack WHERE PlaylistId IN (1, 8) GROUP BY PlaylistId", "1|3290",
+        "Playlist", "PlaylistTrack");
+}
+
+static void customers_are_masked(Fixture *f)
+{
+    exercise(f,
+             "where = '1 = 1', sets = { 'Email', 'PostalCode' }, update = function(row)"
+             " local code = row.PostalCode; return { Email = row.CustomerId .. '@masked.invalid',"
+             " PostalCode = code == db.null and code or code:sub(1, 1) .. 'xx' } end",
+             "SELECT COUNT(*) FROM Customer WHERE PostalCode = '0xx' AND Email LIKE '%@masked.invalid'", "6",
+             "Customer", "Invoice");
+}
+
+/* Loading takes longer than any of them. */
+static void exercises_run_and_back_out(Fixture *f)
+{
+    load_chinook(f);
+    tracks_get_a_composer(f);
+    artists_without_albums_go(f);
+    old_invoices_are_archived(f);
+    twin_playlists_are_merged(f);
+    customers_are_masked(f);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_EVERY_ENGINE(tracks_get_a_composer),
+        ON_EVERY_ENGINE(exercises_run_and_back_out),
     };
     return RUN_TESTS(tests);
 }

@@ -21,6 +21,7 @@ static const char *open_shop(Fixture *f)
 static void run_example(Fixture *f, int expected, const char *name)
 {
     const char *path = source_path(f->arena, arena_printf(f->arena, "plans/%s.lua", name));
+    batchfix(f, expected, "rehearse %s --yes", text_shell_word(f->arena, path));
     batchfix(f, expected, "run %s --yes", text_shell_word(f->arena, path));
     assert_status(f, name, "post=passed");
 }
