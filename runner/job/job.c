@@ -108,7 +108,11 @@ bool job_require_idle(const Job *job, const Direction *allowed, Error **error)
 
 const Plan *job_stored_plan(const Job *job, const char *const *settings, Error **error)
 {
-    return arena_keep(job->arena, plan_restore(job->run->plan_text, settings, error), (GDestroyNotify)plan_free);
+    Plan *plan = arena_keep(job->arena, plan_restore(job->run->plan_text, settings, error), (GDestroyNotify)plan_free);
+    /* Staging may have found that there is no way back, as for an insert into a table without a key. */
+    if (plan && g_strcmp0(job->run->backout, "none") == 0)
+        plan->backout = BACKOUT_NONE;
+    return plan;
 }
 
 bool job_use_plan(Job *job, const Plan *plan, Error **error)
