@@ -97,7 +97,10 @@ bool rollback_check_reach(Session *session, const char *sql, Error **error)
 
 bool rollback_was_incomplete(Session *session)
 {
-    g_autoptr(Rows) warnings = has_such_tables(session) ? session_query(session, NULL, "SHOW WARNINGS") : NULL;
+    if (!has_such_tables(session))
+        return false;
+    const bool is_mysql = db_product(session_db(session)) == DB_MYSQL; /* whose dialect keeps the warning's code */
+    g_autoptr(Rows) warnings = session_query(session, NULL, is_mysql ? "SELECT '', @bf_warning" : "SHOW WARNINGS");
     for (size_t row = 0; warnings && row < rows_count(warnings); row++) {
         if (rows_int(warnings, row, 1) == INCOMPLETE_ROLLBACK)
             return true;
