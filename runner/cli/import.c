@@ -1,9 +1,109 @@
-#include "cli/commands.h"
+#include "plan/import.h"
 
-static ExitCode refuse(Cli *cli)
+#include "cli/commands.h"
+#include "job/fixing.h"
+#include "textfile/input.h"
+
+typedef struct {
+    ImportOptions options;
+    const char *name;
+    gboolean again;
+    GPtrArray *files, *inputs;
+} Import;
+
+static bool parse(Cli *cli, Import *import)
 {
-    error_set(&cli->error, ERROR_REFUSED, "this command is not built yet");
-    return cli_exit(cli);
+    ImportOptions *own = &import->options;
+    const char *max_bad_lines = NULL, *max_deleted = NULL;
+    const GOptionEntry options[] = {
+        TEXT_OPTION("table", &own->table, "TABLE", "the table to change"),
+        TEXT_OPTION("mode", &own->mode, "MODE", "insert (the default), update, upsert, delete or sync"),
+        TEXT_OPTION("key", &own->key, "COLUMN,...", "a unique key (the primary key)"),
+        TEXT_OPTION("name", &import->name, "NAME", "of the plan (from the mode, the table and the bytes)"),
+        FLAG_OPTION("again", &import->again, "start a new run, as after a backout"),
+        FLAG_OPTION("delete", &own->deletes, "with --mode sync, delete rows that are not in the files"),
+        TEXT_OPTION("max-deleted", &max_deleted, "N", "change nothing if more rows would be deleted"),
+        FLAG_OPTION("no-backout", &own->no_backout, "keep no images"),
+        LIST_OPTION("columns", &own->columns, "OLD=NEW,...", "rename columns; OLD=false leaves one out"),
+        LIST_OPTION("types", &own->types, "NAME=TYPE,...", "read columns as these types"),
+        TEXT_OPTION("separator", &own->separator, "CHAR", "or `tab` (found from the header)"),
+        TEXT_OPTION("quote", &own->quote, "CHAR", "or `false` if quotes are ordinary characters"),
+        FLAG_OPTION("no-quote", &own->no_quote, "the same as --quote false"),
+        TEXT_OPTION("header", &own->header, "BOOL", "`false` if the first line is a record"),
+        FLAG_OPTION("no-header", &own->no_header, "the same as --header false"),
+        TEXT_OPTION("null", &own->null, "TEXT", "what stands for NULL (an unquoted empty field)"),
+        FLAG_OPTION("trim", &own->trim, "take spaces off both ends of each field"),
+        TEXT_OPTION("encoding", &own->encoding, "NAME", "such as windows-1252 (UTF-8)"),
+        TEXT_OPTION("date-format", &own->date_format, "FORMAT", "such as DD/MM/YYYY"),
+        TEXT_OPTION("decimal", &own->decimal, "CHAR", "the decimal mark"),
+        TEXT_OPTION("layout", &own->layout, "FILE", "fixed width: a CSV of column, start and length"),
+        LIST_OPTION("attach", &own->attach, "COLUMN,...", "fields that name files whose bytes are the values"),
+        TEXT_OPTION("max-bad-lines", &max_bad_lines, "N", "set this many aside as FAILED (0)"),
+        {0},
+    };
+    own->max_bad_lines = own->max_deleted = PLAN_UNSET;
+    return cli_parse(cli, options) &&
+           cli_integer(cli, "max-bad-lines", max_bad_lines, 0, INT64_MAX, &own->max_bad_lines) &&
+           cli_integer(cli, "max-deleted", max_deleted, 0, INT64_MAX, &own->max_deleted);
 }
 
-const Command import_command = {"import", "", "Not built yet", 0, 0, TAKES_NOTHING_MORE, refuse};
+static bool give_plan(Cli *cli, const Import *import, const char *name, const GPtrArray *files)
+{
+    Plan *plan =
+        arena_keep(cli->arena, import_plan(&import->options, name, files, &cli->error), (GDestroyNotify)plan_free);
+    if (!plan)
+        return false;
+    plan->source.inputs = import->inputs;
+    cli->job.given = plan;
+    cli->job.name = plan->name;
+    return true;
+}
+
+static bool open_files(Cli *cli, Import *import)
+{
+    FOR_EACH (const char, path, import->files) {
+        TextInput *input = text_input_open(path, &cli->error);
+        if (!arena_keep(cli->arena, input, (GDestroyNotify)text_input_free))
+            return false;
+        g_ptr_array_add(import->inputs, input);
+    }
+    if (!import->name)
+        import->name = import_name(cli->arena, &import->options, import->inputs, &cli->error);
+    return import->name && give_plan(cli, import, import->name, import->files);
+}
+
+/* A file is known by its bytes. So that its path is no change to the plan, the one that was staged takes its place. */
+static bool adopt_staged_paths(Cli *cli, const Import *import)
+{
+    Job *job = &cli->job;
+    if (!job_find_run(job, &cli->error))
+        return false;
+    if (!job->run || import->again)
+        return true;
+    const Plan *stored = job_stored_plan(job, NULL, &cli->error);
+    const GPtrArray *files = stored ? import_files(cli->arena, stored) : NULL;
+    return files && (files->len != import->files->len || give_plan(cli, import, import->name, files));
+}
+
+static ExitCode run(Cli *cli)
+{
+    Import import = {.files = arena_list(cli->arena), .inputs = arena_list(cli->arena)};
+    if (!parse(cli, &import))
+        return cli_exit(cli);
+    for (char **word = cli->words; *word; word++)
+        g_ptr_array_add(import.files, *word);
+    /* The first plan only tries the options, before standard input is waited for. */
+    if (!give_plan(cli, &import, "import", import.files) || !open_files(cli, &import) ||
+        !cli_connect(cli, SESSION_WRITER) || !adopt_staged_paths(cli, &import))
+        return cli_exit(cli);
+    cli_catch_signals();
+    const FixOptions fixing = {.staging = {.again = import.again, .will_change = true}, .pace = cli->pace};
+    Outcome outcome = OUTCOME_DONE;
+    fixing_run(&cli->job, &fixing, &outcome, &cli->error);
+    return cli_exit_after_work(cli, outcome);
+}
+
+const Command import_command = {
+    "import", "FILE...", "Load files into a table, or update or delete rows from them; - is standard input",
+    1,        INT32_MAX, TAKES_JSON | TAKES_PACE,
+    run};

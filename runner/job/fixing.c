@@ -12,6 +12,8 @@
 #include "job/validate.h"
 #include "job/work.h"
 #include "ledger/event.h"
+#include "source/file.h"
+#include "source/rejects.h"
 
 static bool check_fingerprint(const Job *job, const char *wanted, Error **error)
 {
@@ -163,6 +165,36 @@ static bool report_finished(Job *job, Outcome *outcome, Error **error)
     return conclude(job, outcome, error);
 }
 
+static void tell_of_files(const Job *job)
+{
+    FOR_EACH (const StageFile, file, job->stage->files) {
+        if (file->title_rows)
+            job_say(job, "%s: passed over %s above the header", file->name,
+                    text_counted(job->arena, file->title_rows, "row"));
+    }
+    if (job->stage->has_rejects && job->tally.of[KEY_FAILED])
+        job_say(job, "set %s aside as FAILED; `batchfix export %s --status failed` gives them back",
+                text_counted(job->arena, job->tally.of[KEY_FAILED], "bad line"), job_word(job));
+}
+
+/* A run goes on with the values that it has staged, but that must not pass for having loaded other ones. */
+static bool check_files(const Job *job, Error **error)
+{
+    const char *changed = NULL;
+    if (!job->given || !file_find_changed(&job->given->source, job->stage, &changed, error) || !changed)
+        return !*error;
+    const bool is_import = job->given->source.inputs != NULL;
+    if (!is_import && job->tally.of[KEY_PENDING]) {
+        job_say(job, "warning: %s has changed since it was staged; this run uses the staged values", changed);
+        return true;
+    }
+    error_set(error, ERROR_REFUSED, "%s has changed since run %" PRId64 " of \"%s\" staged it, and was not loaded",
+              is_import ? "the input" : changed, job->run->number, job->name);
+    return error_hint(error, is_import
+                                 ? "To load it, give another --name, or none."
+                                 : "To load it, give the plan another name, or say repeatable = true and use --again.");
+}
+
 bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **error)
 {
     Statuses statuses = 0;
@@ -171,6 +203,10 @@ bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **e
         return error_hint(error, "`run` takes PENDING keys. `batchfix retry` takes failed, skipped and reverted ones.");
     if (!staging_ensure(job, &options->staging, &fix, error) || !check_fingerprint(job, options->fingerprint, error))
         return false;
+    if (!fix && !check_files(job, error))
+        return false;
+    if (!job->run->started_at)
+        tell_of_files(job);
     if (job->run->started_at && job->tally.of[KEY_PENDING] == 0)
         return report_finished(job, outcome, error);
     Selection selection;
@@ -198,14 +234,20 @@ bool fixing_retry(Job *job, const FixOptions *options, Outcome *outcome, Error *
         return error_hint(error, "Start it with `batchfix run %s`.", job_word(job));
     }
     /* PENDING keys count too if an earlier retry put them back, or a failed key held them back. */
-    const char *condition = "(status <> 'PENDING' OR " WORK_REQUEUED ")";
+    const char *readable = rejects_exclude(job->stage, job->arena);
+    const char *condition =
+        arena_printf(job->arena, "(status <> 'PENDING' OR " WORK_REQUEUED ") AND %s", readable ? readable : "1 = 1");
     const Fix *fix = changes_open_fix(job, error);
     Selection selection;
     if (!fix || !selector_resolve(&options->selector, job, statuses | STATUS_BIT(KEY_PENDING), condition, false,
                                   &selection, error))
         return false;
+    if (readable)
+        selection.filter =
+            arena_printf(job->arena, "%s AND %s", readable, selection.filter ? selection.filter : "1 = 1");
     if (selection.count == 0) {
-        job_say(job, "no selected key is there to retry");
+        job_say(job, "no selected key is there to retry%s",
+                readable ? "; a bad line must be corrected and loaded again" : "");
         if (job->run->direction == DIRECTION_BACKOUT)
             return report_finished(job, outcome, error);
     }

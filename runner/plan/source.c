@@ -77,12 +77,26 @@ static FixedField *read_fixed_field(Reader *reader, const Node *node)
     return field;
 }
 
+/* The file is kept with the plan, so that other hosts need no copy. */
+static GPtrArray *read_layout_file(Reader *reader, const Node *node)
+{
+    Error *failure = NULL;
+    const char *text = plan_text_file(reader->plan->text, node->value.data, FILE_LUA, &failure);
+    g_autoptr(TextInput) input = text ? text_input_of_text(node->value.data, text, &failure) : NULL;
+    GPtrArray *layout = input ? layout_read(reader->arena, input, &failure) : NULL;
+    if (!layout)
+        adopt_error(reader, node, &failure);
+    return layout;
+}
+
 static GPtrArray *read_layout(Reader *reader, const Node *node)
 {
     GPtrArray *layout = arena_list(reader->arena);
     Error *failure = NULL;
+    if (tree_is(node, VALUE_TEXT))
+        return read_layout_file(reader, node);
     if (node->kind != NODE_LIST) {
-        field_expect(reader, node, "a list of { name, first position, length }");
+        field_expect(reader, node, "a list of { name, first position, length }, or the path of a CSV file");
         return layout;
     }
     FOR_EACH (const Node, item, node->items)

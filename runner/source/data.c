@@ -1,6 +1,7 @@
 #include "source/data.h"
 
 #include "base/text.h"
+#include "source/rejects.h"
 #include "sql/dialect.h"
 #include "sql/transfer.h"
 
@@ -173,7 +174,8 @@ bool data_create(const Stage *stage, Session *owner, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     return stage_create_sibling(owner, stage->data, stage_declare(arena, data_columns(stage, owner, arena)),
-                                "bf_line_id", true, error);
+                                "bf_line_id", true, error) &&
+           rejects_create(stage, owner, error);
 }
 
 bool data_insert(const Stage *stage, Session *session, const Rows *rows, Error **error)

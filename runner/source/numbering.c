@@ -5,6 +5,7 @@
 #include "ledger/partition.h"
 #include "source/data.h"
 #include "source/names.h"
+#include "source/rejects.h"
 #include "sql/dialect.h"
 
 enum {
@@ -187,6 +188,7 @@ bool numbering_fill(const Source *source, const GPtrArray *extras, Staged *stage
 {
     const Selection selection = select_keys(source, extras);
     *staged = (Staged){.partitions = arena_list(source->arena)};
-    return numbering_is_custom(source->plan) ? fill_in_groups(source, &selection, staged, error)
-                                             : fill_in_key_order(source, &selection, staged, error);
+    return (numbering_is_custom(source->plan) ? fill_in_groups : fill_in_key_order)(source, &selection, staged,
+                                                                                    error) &&
+           rejects_mark(source, staged, error);
 }

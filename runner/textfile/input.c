@@ -15,6 +15,7 @@ struct TextInput {
     char *folder;
     int descriptor;
     struct stat opened;
+    char *sha256; /* once it is known */
 };
 
 static bool cannot_read(const TextInput *input, Error **error)
@@ -28,22 +29,35 @@ static bool cannot_spool(const TextInput *input, Error **error)
     return error_hint(error, "Set TMPDIR to a folder with room for it.");
 }
 
-static bool spool(TextInput *input, int source, Error **error)
+static bool write_all(const TextInput *input, const char *bytes, size_t count, Error **error)
+{
+    for (size_t done = 0; done < count;) {
+        const ssize_t written = write(input->descriptor, bytes + done, count - done);
+        if (written < 0)
+            return cannot_spool(input, error);
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static bool open_spool(TextInput *input, Error **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "batchfix-XXXXXX", NULL);
     input->descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (input->descriptor < 0 || unlink(path) != 0)
-        return cannot_spool(input, error);
+    return (input->descriptor >= 0 && unlink(path) == 0) || cannot_spool(input, error);
+}
+
+static bool spool(TextInput *input, int source, Error **error)
+{
+    if (!open_spool(input, error))
+        return false;
     g_autofree char *block = g_malloc(BLOCK_BYTES);
     for (;;) {
         const ssize_t count = read(source, block, BLOCK_BYTES);
         if (count <= 0)
             return count == 0 || cannot_read(input, error);
-        for (ssize_t done = 0, written = 0; done < count; done += written) {
-            written = write(input->descriptor, block + done, (size_t)(count - done));
-            if (written < 0)
-                return cannot_spool(input, error);
-        }
+        if (!write_all(input, block, (size_t)count, error))
+            return false;
     }
 }
 
@@ -77,6 +91,15 @@ TextInput *text_input_open(const char *path, Error **error)
     return g_steal_pointer(&input);
 }
 
+TextInput *text_input_of_text(const char *name, const char *text, Error **error)
+{
+    g_autoptr(TextInput) input = g_new0(TextInput, 1);
+    input->name = g_strdup(name);
+    const bool copied = open_spool(input, error) && write_all(input, text, strlen(text), error) &&
+                        (fstat(input->descriptor, &input->opened) == 0 || cannot_read(input, error));
+    return copied ? g_steal_pointer(&input) : NULL;
+}
+
 void text_input_free(TextInput *input)
 {
     if (!input)
@@ -85,6 +108,7 @@ void text_input_free(TextInput *input)
         close(input->descriptor);
     g_free(input->name);
     g_free(input->folder);
+    g_free(input->sha256);
     g_free(input);
 }
 
@@ -100,12 +124,16 @@ const char *text_input_folder(const TextInput *input)
 
 char *text_input_sha256(const TextInput *input, Error **error)
 {
+    if (input->sha256)
+        return g_strdup(input->sha256);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *block = g_malloc(BLOCK_BYTES);
     for (int64_t offset = 0;;) {
         const int64_t count = text_input_read(input, offset, block, BLOCK_BYTES, error);
+        if (count == 0)
+            ((TextInput *)input)->sha256 = g_strdup(g_checksum_get_string(checksum));
         if (count <= 0)
-            return count == 0 ? g_strdup(g_checksum_get_string(checksum)) : NULL;
+            return g_strdup(input->sha256);
         g_checksum_update(checksum, (const guchar *)block, count);
         offset += count;
     }

@@ -42,13 +42,19 @@ static bool read_fields(Arena *arena, TextReader *reader, const char *path, cons
 
 GPtrArray *layout_load(Arena *arena, const char *path, Error **error)
 {
+    g_autoptr(TextInput) input = text_input_open(path, error);
+    return input ? layout_read(arena, input, error) : NULL;
+}
+
+GPtrArray *layout_read(Arena *arena, const TextInput *input, Error **error)
+{
+    const char *path = text_input_name(input);
     static const char *const parts[PARTS] = {"column", "start", "length"};
     static const TextFormat format = {.trim = true};
     GPtrArray *known = arena_list(arena);
     for (int i = 0; i < PARTS; i++)
         g_ptr_array_add(known, (char *)parts[i]);
-    g_autoptr(TextInput) input = text_input_open(path, error);
-    g_autoptr(TextReader) reader = input ? text_reader_new(input, &format, known, error) : NULL;
+    g_autoptr(TextReader) reader = text_reader_new(input, &format, known, error);
     if (!reader)
         return NULL;
     int at[PARTS];

@@ -220,6 +220,11 @@ int64_t text_reader_title_rows(const TextReader *reader)
     return reader->place.title_rows;
 }
 
+bool text_reader_is_protected(const TextReader *reader)
+{
+    return reader->protected;
+}
+
 void text_reader_allow_null_rows(TextReader *reader)
 {
     reader->null_rows =

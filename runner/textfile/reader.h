@@ -41,6 +41,8 @@ const TextFormat *text_reader_format(const TextReader *reader);
 char text_reader_separator(const TextReader *reader);
 /* How many rows of text above the header were passed over, for the caller to tell the user. */
 int64_t text_reader_title_rows(const TextReader *reader);
+/* Whether it has a batchfix_error column. */
+bool text_reader_is_protected(const TextReader *reader);
 /* Empty rows are skipped. Call this if a record may be NULL throughout (none of its columns is a key or NOT NULL):
  * they are then records in a one-column file, and in a file laid out exactly as writer.h writes it. */
 void text_reader_allow_null_rows(TextReader *reader);

@@ -1,0 +1,338 @@
+#include "source/loading.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/interrupt.h"
+#include "catalog/fit.h"
+#include "source/data.h"
+#include "source/rejects.h"
+#include "sql/dialect.h"
+#include "sql/transfer.h"
+#include "textfile/splitter.h"
+
+enum {
+    CHUNK_BYTES = 2 * 1024 * 1024,
+    MOST_LOADERS = 4,
+};
+
+/* A file while it is read. */
+typedef struct {
+    const LoadedFile *file;
+    int64_t number; /* from 0 */
+    pthread_mutex_t lock;
+    TextReader *reader;
+    TextRecords *records;
+    bool is_done;
+} Cursor;
+
+typedef struct {
+    const Source *source;
+    const GPtrArray *expected, *types;
+    const Column **targets; /* for each type, the target's column that its values must also fit, or NULL */
+    Cursor *cursors;
+    guint cursor_count;
+    pthread_mutex_t writer; /* of the one session that a single writer has */
+    atomic_int_fast64_t rejected;
+    atomic_bool has_failed;
+} Load;
+
+typedef struct {
+    Load *load;
+    guint index;
+    pthread_t thread;
+    Session *session;
+    Cursor *cursor;
+    Rows *rows, *rejects;
+    Value *row; /* bf_line_id, then stage_columns */
+    Error *error;
+} Loader;
+
+static bool locate(const Cursor *cursor, int64_t line, guint column, Error **error)
+{
+    const int place = cursor->file->places[column];
+    (*error)->class = ERROR_REFUSED;
+    return split_locate(cursor->file->input, line, cursor->file->names, (size_t)MAX(place, 0), error);
+}
+
+static void add_row(Rows *rows, const Value *row)
+{
+    for (size_t i = 0; i < rows_width(rows); i++)
+        rows_add_value(rows, row[i]);
+}
+
+/* Keeps the loader's row, or `text` if the line has no values, as rejected; or hands the fault on as the refusal. */
+static bool set_aside(Loader *loader, Arena *arena, const char *text, Error **fault, Error **error)
+{
+    const Source *source = loader->load->source;
+    if (atomic_fetch_add(&loader->load->rejected, 1) >= source->plan->source.max_bad_lines)
+        return rejects_refuse(source->plan, fault, error);
+    rejects_add(loader->rejects, arena, source->stage, loader->row, text, *fault);
+    error_clear(fault);
+    for (guint i = source->stage->by_line ? source->stage->keys->len : 0; i < loader->load->types->len; i++)
+        loader->row[i + 1] = value_of(VALUE_NULL, NULL);
+    return true;
+}
+
+static Value number_value(Arena *arena, int64_t number)
+{
+    return value_of(VALUE_INTEGER, arena_printf(arena, "%" PRId64, number));
+}
+
+static void take_values(Loader *loader, Arena *arena, const TextRecord *record)
+{
+    const Cursor *cursor = loader->cursor;
+    loader->row[0] = number_value(arena, cursor->number * STAGE_FILE_STRIDE + record->line);
+    for (guint i = 0; i < loader->load->types->len; i++) {
+        const int place = cursor->file->places[i];
+        loader->row[i + 1] = place >= 0 && record->values ? record->values[place]
+                             : place == PLACE_LINE        ? number_value(arena, record->line)
+                             : place == PLACE_FILE        ? number_value(arena, cursor->number + 1)
+                                                          : value_of(VALUE_NULL, NULL);
+    }
+}
+
+/* In a file of rejected rows, a line that could not be split has its text in a column that is not read. */
+static bool is_uncorrected(const Loader *loader, const TextRecord *record)
+{
+    for (guint i = 0; i < loader->cursor->file->names->len; i++) {
+        if (record->values[i].data)
+            return false;
+    }
+    return text_reader_is_protected(loader->cursor->reader);
+}
+
+static bool fit_row(Loader *loader, Arena *arena, const TextRecord *record, Error **fault)
+{
+    const Load *load = loader->load;
+    for (guint i = 0; i < load->types->len; i++) {
+        Value *value = &loader->row[i + 1], copy = *value;
+        if (!value->data && i < load->source->stage->keys->len) {
+            error_set(fault, ERROR_REFUSED, "the key is NULL (empty)");
+            error_hint(fault, "A NULL key names no row. Fill it in, or remove the line.");
+            return locate(loader->cursor, record->line, i, fault);
+        }
+        if (value->data && ((load->targets[i] && !fit_value(arena, load->targets[i], &copy, fault)) ||
+                            !fit_value(arena, load->types->pdata[i], value, fault)))
+            return locate(loader->cursor, record->line, i, fault);
+    }
+    if (!is_uncorrected(loader, record))
+        return true;
+    error_set(fault, ERROR_REFUSED, "the rejected line has not been given any values");
+    error_hint(fault, "Fill them in from batchfix_text, or remove the line.");
+    return split_locate(loader->cursor->file->input, record->line, loader->cursor->file->names, 0, fault);
+}
+
+static void close_cursor(Cursor *cursor)
+{
+    g_clear_pointer(&cursor->records, text_records_free);
+    g_clear_pointer(&cursor->reader, text_reader_free);
+    cursor->is_done = true;
+}
+
+static bool read_record(Loader *loader, Arena *arena, Error **error)
+{
+    TextRecord record;
+    g_autoptr(Error) fault = NULL;
+    const TextStep step = text_records_next(loader->cursor->records, &record, &fault);
+    if (step == TEXT_FAILED)
+        return error_move(error, &fault);
+    if (step == TEXT_END) {
+        close_cursor(loader->cursor);
+        return true;
+    }
+    take_values(loader, arena, &record);
+    if (step == TEXT_BAD_LINE || !fit_row(loader, arena, &record, &fault)) {
+        g_autofree char *text = record.values ? NULL : text_record_raw(&record);
+        if (!set_aside(loader, arena, text, &fault, error))
+            return false;
+    }
+    add_row(loader->rows, loader->row);
+    return true;
+}
+
+/* With the cursor's lock. */
+static bool read_chunk(Loader *loader, Error **error)
+{
+    Cursor *cursor = loader->cursor;
+    g_autoptr(Arena) arena = arena_new();
+    if (!cursor->is_done && !cursor->reader) {
+        cursor->reader = text_reader_new(cursor->file->input, &loader->load->source->plan->source.format,
+                                         loader->load->expected, error);
+        cursor->records = cursor->reader ? text_records_new(cursor->reader, cursor->file->columns, error) : NULL;
+    }
+    while (!*error && !cursor->is_done && rows_bytes(loader->rows) + rows_bytes(loader->rejects) < CHUNK_BYTES)
+        read_record(loader, arena, error);
+    if (*error)
+        close_cursor(cursor);
+    return !*error;
+}
+
+static Rows *new_rows(size_t width)
+{
+    Rows *rows = rows_new();
+    while (rows_width(rows) < width)
+        rows_add_column(rows, "");
+    return rows;
+}
+
+static bool send_row(Loader *loader, const Value *row, Error **error)
+{
+    g_autoptr(Rows) one = new_rows(rows_width(loader->rows));
+    add_row(one, row);
+    return data_insert(loader->load->source->stage, loader->session, one, error);
+}
+
+/* The first column whose value alone the server refuses. */
+static guint blame_column(Loader *loader, Arena *arena)
+{
+    const guint width = loader->load->types->len;
+    for (guint i = 0; i < width; i++) {
+        Value *alone = arena_alloc(arena, (width + 1) * sizeof(Value));
+        alone[0] = loader->row[0];
+        alone[i + 1] = loader->row[i + 1];
+        const bool is_taken = session_begin(loader->session, TRANSACTION_PLAIN, NULL) && send_row(loader, alone, NULL);
+        session_rollback(loader->session);
+        if (!is_taken)
+            return i;
+    }
+    return 0;
+}
+
+/* Only the server can judge some values, such as JSON or text for a narrow character set. Halving finds their lines. */
+static bool send_rows(Loader *loader, const Rows *rows, Error **error)
+{
+    g_autoptr(Error) fault = NULL;
+    const size_t count = rows_count(rows), width = rows_width(rows);
+    if (data_insert(loader->load->source->stage, loader->session, rows, &fault))
+        return true;
+    if (fault->class != ERROR_DATA)
+        return error_move(error, &fault);
+    if (count == 1) {
+        g_autoptr(Arena) arena = arena_new();
+        memcpy(loader->row, rows_value(rows, 0, 0), width * sizeof(Value));
+        locate(loader->cursor, rows_int(rows, 0, 0) % STAGE_FILE_STRIDE, blame_column(loader, arena), &fault);
+        return set_aside(loader, arena, NULL, &fault, error) && send_row(loader, loader->row, error);
+    }
+    g_autoptr(Rows) first = new_rows(width), second = new_rows(width);
+    for (size_t row = 0; row < count; row++)
+        add_row(row < count / 2 ? first : second, rows_value(rows, row, 0));
+    return send_rows(loader, first, error) && send_rows(loader, second, error);
+}
+
+static bool send_chunk(Loader *loader, Error **error)
+{
+    Load *load = loader->load;
+    const bool shares_session = loader->session == load->source->session;
+    if (shares_session)
+        pthread_mutex_lock(&load->writer);
+    const bool sent = send_rows(loader, loader->rows, error) &&
+                      rejects_insert(load->source->stage, loader->session, loader->rejects, error);
+    if (shares_session)
+        pthread_mutex_unlock(&load->writer);
+    rows_clear(loader->rows);
+    rows_clear(loader->rejects);
+    return sent;
+}
+
+static bool load_file(Loader *loader, Cursor *cursor, Error **error)
+{
+    loader->cursor = cursor;
+    for (bool is_done = false; !is_done && !loader->load->has_failed;) {
+        if (interrupt_requested())
+            return error_set(error, ERROR_STOPPED, "stopped while staging");
+        pthread_mutex_lock(&cursor->lock);
+        const bool is_read = read_chunk(loader, error);
+        is_done = cursor->is_done;
+        pthread_mutex_unlock(&cursor->lock);
+        if (!is_read || !send_chunk(loader, error))
+            return false;
+    }
+    return true;
+}
+
+/* Each loader begins with another file, and then helps with the rest. */
+static void *run_loader(void *context)
+{
+    Loader *loader = context;
+    Load *load = loader->load;
+    for (guint i = 0; i < load->cursor_count && !loader->error; i++)
+        load_file(loader, &load->cursors[(loader->index + i) % load->cursor_count], &loader->error);
+    if (loader->error)
+        load->has_failed = true;
+    return NULL;
+}
+
+static const Column **find_targets(const Source *source, Arena *arena, const GPtrArray *types)
+{
+    const Column **targets = (const Column **)arena_alloc(arena, types->len * sizeof(void *));
+    for (guint i = 0; data_is_written(source->plan) && i < types->len; i++) {
+        const Column *type = types->pdata[i], *target = catalog_match_column(source->target.table->columns, type->name);
+        targets[i] = target != type ? target : NULL;
+    }
+    return targets;
+}
+
+/* A further connection is only a help, so one that cannot be had is left out. */
+static guint prepare_loaders(Load *load, Arena *arena, Loader *loaders)
+{
+    const Source *source = load->source;
+    guint count = 0;
+    for (; count < MIN(source->plan->threads, MOST_LOADERS); count++) {
+        Session *session = source->session;
+        if (count > 0 && !session_dialect(session)->single_writer)
+            session =
+                arena_keep(arena, session_clone(session, NULL, SESSION_WRITER, NULL), (GDestroyNotify)session_close);
+        if (!session)
+            break;
+        loaders[count] = (Loader){load,
+                                  count,
+                                  .session = session,
+                                  .rows = arena_keep(arena, new_rows(load->types->len + 1), (GDestroyNotify)rows_free),
+                                  .rejects = arena_keep(arena, rejects_new(source->stage), (GDestroyNotify)rows_free),
+                                  .row = arena_alloc(arena, (load->types->len + 1) * sizeof(Value))};
+    }
+    return count;
+}
+
+static bool hash_files(const Source *source, const GPtrArray *files, Error **error)
+{
+    for (guint i = 0; i < files->len; i++) {
+        StageFile *file = source->stage->files->pdata[i];
+        char *hash = text_input_sha256(((const LoadedFile *)files->pdata[i])->input, error);
+        if (!(file->sha256 = arena_keep(source->arena, hash, g_free)))
+            return false;
+    }
+    return true;
+}
+
+bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
+    Load load = {source,
+                 expected,
+                 types,
+                 find_targets(source, arena, types),
+                 arena_alloc(arena, files->len * sizeof(Cursor)),
+                 files->len,
+                 .writer = PTHREAD_MUTEX_INITIALIZER};
+    for (guint i = 0; i < files->len; i++)
+        load.cursors[i] = (Cursor){files->pdata[i], i, .lock = PTHREAD_MUTEX_INITIALIZER};
+    Loader loaders[MOST_LOADERS];
+    const guint count = prepare_loaders(&load, arena, loaders);
+    guint started = 0;
+    while (started < count && pthread_create(&loaders[started].thread, NULL, run_loader, &loaders[started]) == 0)
+        started++;
+    bool ok = started ? hash_files(source, files, error) : error_set(error, ERROR_FATAL, "cannot start a thread");
+    for (guint i = 0; i < started; i++) {
+        pthread_join(loaders[i].thread, NULL);
+        if (ok && loaders[i].error)
+            ok = error_move(error, &loaders[i].error);
+        error_clear(&loaders[i].error);
+    }
+    for (guint i = 0; i < files->len; i++)
+        close_cursor(&load.cursors[i]);
+    return ok && rejects_find_repeats(source, load.rejected, error);
+}

@@ -1,0 +1,22 @@
+/* Reads files into a run's data table. Each thread has a connection, and reads a chunk while the others send theirs. */
+#pragma once
+
+#include "source/source.h"
+#include "textfile/records.h"
+
+enum {
+    PLACE_NONE = -1,
+    PLACE_FILE = -2, /* the file's number */
+    PLACE_LINE = -3,
+};
+
+typedef struct {
+    const TextInput *input;
+    GPtrArray *names;    /* of the file's columns */
+    TextColumn *columns; /* for each of them */
+    int *places;         /* for each of stage_columns: the file's column that fills it, or one of the above */
+} LoadedFile;
+
+/* `files` holds a LoadedFile for each of the stage's files, and `expected` is for text_reader_new. Gives the stage's
+ * files their SHA-256. */
+bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error);
