@@ -71,9 +71,9 @@ static Tempo choose_tempo(const Work *work, const RunControls *tuned)
     const Pace *typed = &work->pace;
     int64_t threads = tuned->threads ? tuned->threads : plan->threads;
     double rate = tuned->rate >= 0 ? tuned->rate : plan->rate;
-    if (typed->threads && tuned->threads == work->controls.threads)
+    if (typed->threads && tuned->thread_tunings == work->controls.thread_tunings)
         threads = typed->threads;
-    if (typed->rate >= 0 && tuned->rate == work->controls.rate)
+    if (typed->rate >= 0 && tuned->rate_tunings == work->controls.rate_tunings)
         rate = typed->rate;
     if (work->in_order || session_dialect(work->like)->single_writer)
         threads = 1;

@@ -23,9 +23,10 @@ typedef enum {
 /* What `pause`, `resume`, `stop` and `tune` set. */
 typedef struct {
     bool paused;
-    int64_t stops;             /* how often `stop` was typed: a runner stops when this changes */
-    int64_t threads, batch_ms; /* 0 unless tuned */
-    double rate;               /* negative unless tuned */
+    int64_t stops;                        /* how often `stop` was typed: a runner stops when this changes */
+    int64_t threads, batch_ms;            /* 0 unless tuned */
+    double rate;                          /* negative unless tuned */
+    int64_t thread_tunings, rate_tunings; /* how often `tune` has set these, be it to the value that they had */
 } RunControls;
 
 typedef struct {

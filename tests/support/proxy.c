@@ -221,11 +221,29 @@ static void relay(Proxy *proxy, int client)
     pthread_create(&connection->answers.thread, NULL, pump, &connection->answers);
 }
 
+static void join_pumps(const Connection *connection)
+{
+    pthread_join(connection->requests.thread, NULL);
+    pthread_join(connection->answers.thread, NULL);
+}
+
+static void forget_closed(Proxy *proxy)
+{
+    for (guint i = proxy->connections->len; i-- > 0;) {
+        const Connection *connection = proxy->connections->pdata[i];
+        if (connection->open_directions == 0) {
+            join_pumps(connection);
+            g_ptr_array_remove_index_fast(proxy->connections, i);
+        }
+    }
+}
+
 static void *accept_clients(void *pointer)
 {
     Proxy *proxy = pointer;
     for (int client; (client = accept(proxy->listener, NULL, NULL)) >= 0;) {
         pthread_mutex_lock(&proxy->lock);
+        forget_closed(proxy);
         relay(proxy, client);
         pthread_mutex_unlock(&proxy->lock);
     }
@@ -258,11 +276,8 @@ void proxy_free(Proxy *proxy)
     close(proxy->listener);
     proxy_disarm(proxy);
     proxy_cut_all(proxy);
-    for (guint i = 0; i < proxy->connections->len; i++) {
-        const Connection *connection = proxy->connections->pdata[i];
-        pthread_join(connection->requests.thread, NULL);
-        pthread_join(connection->answers.thread, NULL);
-    }
+    for (guint i = 0; i < proxy->connections->len; i++)
+        join_pumps(proxy->connections->pdata[i]);
     g_ptr_array_unref(proxy->connections);
     g_free(proxy);
 }

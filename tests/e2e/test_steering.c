@@ -1,0 +1,235 @@
+/* pause, resume, stop, tune and mark, and several runners on one run. */
+#include "support/live.h"
+
+/* A validation that goes on until the table `gate` has a row. */
+#define GATE                                                                                                           \
+    "function() it('waits', function() "                                                                               \
+    "while db.value('SELECT COUNT(*) FROM gate') == 0 do end assert.is_true(true) end) end"
+
+static void make_plan(Fixture *f, const char *fields)
+{
+    make_counters(f, "counter", 1000);
+    sql(f, "CREATE TABLE gate (n INTEGER)");
+    write_plan(f, COUNT_UP "batch_rows = 50, %s", fields);
+}
+
+static void open_gate(Fixture *f)
+{
+    WAIT_UNTIL(db_exec(f->db, "INSERT INTO gate VALUES (1)", NULL, NULL));
+}
+
+static void await_duty(Fixture *f, const char *condition)
+{
+    const char *query =
+        arena_printf(f->arena, "SELECT 1 FROM batchfix_plan, batchfix_run WHERE holder_id > 0 AND %s", condition);
+    for (size_t found = 0, tries = 0; !found; tries++) {
+        g_autoptr(Rows) rows = db_query(f->db, query, NULL);
+        found = rows ? rows_count(rows) : 0;
+        assert_in_range(tries, 0, 5000);
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+static void pause_resume_and_stop(Fixture *f)
+{
+    make_plan(f, "");
+    Program *run = start_fixing(f, "--rate 20");
+    batchfix(f, 0, "pause fix");
+    await_waiting(f, "paused");
+    const int64_t paused_at = assert_standing_still(f);
+    assert_status(f, "fix", "state=paused");
+    batchfix(f, 0, "resume fix");
+    WAIT_UNTIL(count_fixed(f) > paused_at);
+
+    batchfix(f, 0, "pause fix");
+    batchfix(f, 0, "stop fix");
+    assert_exit(run, 5);
+    assert_status(f, "fix", "state=stopped");
+    run_plan(f, 0);
+    assert_all_fixed_once(f);
+}
+
+static void a_runner_that_joins_a_pause_waits(Fixture *f)
+{
+    make_plan(f, "");
+    batchfix(f, 0, "stage fix.lua");
+    batchfix(f, 0, "pause fix");
+    Program *run = batchfix_start(f, "run fix --yes");
+    await_waiting(f, "paused");
+    program_signal(run, SIGINT);
+    assert_exit(run, 5);
+    assert_int_equal(count_fixed(f), 0);
+}
+
+static void a_stop_during_pre_is_not_lost(Fixture *f)
+{
+    make_plan(f, "pre = " GATE);
+    Program *run = batchfix_start(f, "run fix.lua --yes");
+    program_await(run, "staged");
+    batchfix(f, 0, "stop fix");
+    open_gate(f);
+    assert_exit(run, 5);
+    assert_int_equal(count_fixed(f), 0);
+    run_plan(f, 0);
+    assert_all_fixed_once(f);
+}
+
+static void a_stop_during_the_question_is_not_lost(Fixture *f)
+{
+    make_plan(f, "");
+    run_plan(f, 0);
+    Program *backout = batchfix_start_on_terminal(f, "backout fix");
+    program_await(backout, "Back out 1,000 keys?");
+    batchfix(f, 0, "stop fix");
+    program_type(backout, "yes\n");
+    assert_exit(backout, 5);
+    assert_int_equal(count_fixed(f), 1000);
+}
+
+/* Returns with the run held in the statement that stages its keys, until `*holder` commits. */
+static Program *start_staging(Fixture *f, Db **holder)
+{
+    make_plan(f, "where = 'staging_may_go_on()'");
+    sql(f, "CREATE FUNCTION staging_may_go_on() RETURNS boolean LANGUAGE sql AS "
+           "'SELECT pg_advisory_xact_lock_shared(1) IS NOT NULL'");
+    *holder = fixture_connect(f);
+    sql_on(*holder, "BEGIN; SELECT pg_advisory_xact_lock(1)");
+    Program *run = batchfix_start(f, "run fix.lua --yes");
+    WAIT_UNTIL(sql_int(f, "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND "
+                          "wait_event = 'advisory'"));
+    return run;
+}
+
+static void a_stop_during_staging_is_not_lost(Fixture *f)
+{
+    Db *holder = NULL;
+    Program *run = start_staging(f, &holder);
+    batchfix(f, 0, "stop fix");
+    sql_on(holder, "COMMIT");
+    assert_exit(run, 5);
+    assert_int_equal(count_fixed(f), 0);
+}
+
+static int count_sessions(Fixture *f)
+{
+    const char *ids = sql_text(f, "SELECT sessions FROM batchfix_runner");
+    g_auto(GStrv) each = g_strsplit(ids, ",", 0);
+    return (int)g_strv_length(each);
+}
+
+static void tune_changes_threads_and_rate(Fixture *f)
+{
+    make_plan(f, "");
+    batchfix(f, 0, "stage fix.lua");
+    batchfix(f, 0, "tune fix --rate 0 --threads 4");
+    Program *run = start_fixing(f, "--rate 10 --threads 2");
+    WAIT_UNTIL(count_sessions(f) == 2);
+    batchfix(f, 0, "tune fix --threads 4");
+    WAIT_UNTIL(count_sessions(f) == 4);
+    batchfix(f, 0, "tune fix --threads 1 --batch-ms 5");
+    WAIT_UNTIL(count_sessions(f) == 1);
+    assert_in_range(count_fixed(f), 1, 900);
+    batchfix(f, 0, "tune fix --rate 0");
+    assert_exit(run, 0);
+    assert_all_fixed_once(f);
+}
+
+static void runners_that_start_together_stage_and_check_once(Fixture *f)
+{
+    make_plan(f, "pre = " GATE ", post = " GATE);
+    open_gate(f);
+    Program *runners[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        runners[i] = batchfix_start(f, "run fix.lua --yes --rate 2000");
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        assert_exit(runners[i], 0);
+    assert_all_fixed_once(f);
+    assert_int_equal(count_events(f, "stage"), 1);
+    assert_int_equal(count_events(f, "pre"), 1);
+    assert_int_equal(count_events(f, "post"), 1);
+}
+
+/* Spares the test the seconds after which a frozen runner's heartbeat is too old. */
+static void freeze(Fixture *f, Program *runner)
+{
+    program_signal(runner, SIGSTOP);
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+    sql(f, "UPDATE batchfix_runner SET heartbeat_at = heartbeat_at - 20000000");
+}
+
+static void wake_harmlessly(Fixture *f, Program *frozen)
+{
+    program_signal(frozen, SIGCONT);
+    if (program_wait(frozen) != 0) {
+        assert_exit(frozen, 5);
+        assert_contains(program_err(frozen), "another runner took over");
+    }
+    assert_all_fixed_once(f);
+    assert_int_equal(count_events(f, "stage"), 1);
+    assert_int_equal(count_events(f, "end"), 1);
+}
+
+static void frozen_while_staging(Fixture *f)
+{
+    Db *holder = NULL;
+    Program *frozen = start_staging(f, &holder);
+    freeze(f, frozen);
+    sql_on(holder, "COMMIT");
+    run_plan(f, 0);
+    wake_harmlessly(f, frozen);
+}
+
+static void frozen_in_a_validation(Fixture *f, const char *phase, const char *condition)
+{
+    make_plan(f, arena_printf(f->arena, "%s = " GATE, phase));
+    Program *frozen = batchfix_start(f, "run fix.lua --yes");
+    await_duty(f, condition);
+    g_usleep(300 * G_TIME_SPAN_MILLISECOND);
+    freeze(f, frozen);
+    open_gate(f);
+    run_plan(f, 0);
+    wake_harmlessly(f, frozen);
+    assert_int_equal(count_events(f, phase), 1);
+}
+
+static void frozen_in_pre(Fixture *f)
+{
+    frozen_in_a_validation(f, "pre", "phase = 'staged'");
+}
+
+static void frozen_in_post(Fixture *f)
+{
+    frozen_in_a_validation(f, "post", "(SELECT SUM(n) FROM counter) = 1000");
+}
+
+static void mark_settles_keys_of_a_live_run(Fixture *f)
+{
+    make_plan(f, "");
+    Program *run = start_fixing(f, "--rate 20");
+    batchfix(f, 2, "mark fix --keys 60 --as completed --reason 'no doubt' --yes");
+    batchfix(f, 0, "mark fix --keys 60,1000 --as skipped --reason 'closed accounts' --yes");
+    batchfix(f, 0, "tune fix --rate 0");
+    assert_exit(run, 0);
+    assert_counted(f, "id NOT IN (60, 1000)");
+    assert_sql(f, "marked as skipped: closed accounts", "SELECT error FROM %s WHERE id = 60",
+               plan_stage_table(f, "fix"));
+    assert_counters_agree(f, "fix");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_ENGINE(pause_resume_and_stop),
+        ON_SQLITE(a_runner_that_joins_a_pause_waits),
+        ON_SERVERS(a_stop_during_pre_is_not_lost),
+        ON_SQLITE(a_stop_during_the_question_is_not_lost),
+        ON_POSTGRESQL(a_stop_during_staging_is_not_lost),
+        ON_POSTGRESQL(tune_changes_threads_and_rate),
+        ON_EVERY_ENGINE(runners_that_start_together_stage_and_check_once),
+        ON_POSTGRESQL(frozen_while_staging),
+        ON_SERVERS(frozen_in_pre),
+        ON_SERVERS(frozen_in_post),
+        ON_EVERY_ENGINE(mark_settles_keys_of_a_live_run),
+    };
+    return RUN_TESTS(tests);
+}
