@@ -12,6 +12,7 @@
 
 engines="sqlite postgresql mariadb"
 unit=s
+exits=0
 
 prepare() {
     lay_table
@@ -25,6 +26,11 @@ measure() {
 }
 
 benchmark() {
+    compare
+}
+
+# Prints one row of the table.
+compare() {
     local side
     rm -f ./*.figures
     for ((round = 0; round < repeat; round++)); do
@@ -64,8 +70,11 @@ expect_sql() {
     [[ $actual == "$1" ]] || die "$title on $engine: wrong result: $2 gave $actual, not $1"
 }
 
+# It must end with the code `exits`.
 batchfix() {
-    /usr/bin/time --quiet --format %M --append --output memory.figures "$program" "$@" --yes &>batchfix.log ||
+    local code=0
+    /usr/bin/time --quiet --format %M --append --output memory.figures "$program" "$@" --yes &>batchfix.log || code=$?
+    ((code == exits)) ||
         { cat batchfix.log >&2 && die "$title on $engine: batchfix $1 failed"; }
 }
 
