@@ -210,7 +210,7 @@ bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **e
     if (job->run->started_at && job->tally.of[KEY_PENDING] == 0)
         return report_finished(job, outcome, error);
     Selection selection;
-    if (!check_may_fix(job, error) || (!fix && !(fix = changes_open_fix(job, error))) ||
+    if (!check_may_fix(job, error) || !work_check(job, error) || (!fix && !(fix = changes_open_fix(job, error))) ||
         !selector_resolve(&options->selector, job, statuses, NULL, false, &selection, error) ||
         !start_or_resume(job, fix, selection.count, error) ||
         !work_enter(job, DIRECTION_FIX, "run", &options->selector, error))

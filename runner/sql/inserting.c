@@ -15,6 +15,12 @@ const char *inserting_verb(const Session *session, bool has_triggers)
     return product_of(session) == DB_SQLITE && !has_triggers ? "INSERT OR ABORT INTO" : "INSERT INTO";
 }
 
+/* INSERT ... SELECT holds the table's AUTO-INC lock until it ends, so the threads must be able to take turns. */
+const char *inserting_identity_prefix(const Session *session)
+{
+    return product_of(session) == DB_MARIADB ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " : "";
+}
+
 static const char *key_list(const Session *session, Arena *arena, const NumberedInsert *insert)
 {
     GPtrArray *names = arena_list(arena);
@@ -92,6 +98,21 @@ static bool number_on_client(Session *session, Arena *arena, const NumberedInser
     return transfer_insert(session, insert->record, columns, records, error);
 }
 
+/* The numbers of one statement's rows need not be adjacent, and only the first is told. */
+static bool number_one_row(Session *session, Arena *arena, const NumberedInsert *insert, int64_t *inserted,
+                           Error **error)
+{
+    const char *from =
+        arena_printf(arena, "(SELECT LAST_INSERT_ID() AS %s) AS bf_new", key_list(session, arena, insert));
+    return session_change(session, inserted, error, "%s", insert->insert) &&
+           session_exec(session, error, "%s", record_sql(session, arena, insert, from, ""));
+}
+
+bool inserting_numbers_singly(const Session *session)
+{
+    return product_of(session) == DB_MYSQL;
+}
+
 bool inserting_numbered(Session *session, const NumberedInsert *insert, int64_t *inserted, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -101,15 +122,18 @@ bool inserting_numbered(Session *session, const NumberedInsert *insert, int64_t 
     case DB_POSTGRESQL:
         return session_change(session, inserted, error, "WITH bf_new AS (%s RETURNING %s) %s", insert->insert,
                               key_list(session, arena, insert), record_sql(session, arena, insert, "bf_new", ""));
+    case DB_MYSQL:
+        return number_one_row(session, arena, insert, inserted, error);
     default:
         return number_on_client(session, arena, insert, inserted, error);
     }
 }
 
-bool inserting_can_number(Session *session, const char *table, Error **error)
+bool inserting_can_number(Session *session, const char *table, const GPtrArray *key, Error **error)
 {
     const DbProduct product = product_of(session);
     if (product == DB_POSTGRESQL || product == DB_MARIADB ||
+        (product == DB_MYSQL && key->len == 1 && ((const Column *)key->pdata[0])->identity) ||
         (product == DB_SQLITE && session_exec(session, NULL, "SELECT _rowid_ FROM %s LIMIT 0", table)))
         return true;
     error_set(error, ERROR_REFUSED, "this database cannot tell which keys it gives to new rows of %s", table);

@@ -7,6 +7,9 @@
 /* The words before a table's name that insert rows, and never replace or ignore any. */
 const char *inserting_verb(const Session *session, bool has_triggers);
 
+/* Goes before an insert into a table with an identity column, inside a batch. */
+const char *inserting_identity_prefix(const Session *session);
+
 /* An insert whose rows get their keys from the server. */
 typedef struct {
     const char *table;
@@ -20,8 +23,10 @@ typedef struct {
 
 /* Inserts the rows, and records which key each one got. */
 bool inserting_numbered(Session *session, const NumberedInsert *insert, int64_t *inserted, Error **error);
-/* Fails if inserting_numbered cannot work on this table. Changes nothing. */
-bool inserting_can_number(Session *session, const char *table, Error **error);
+/* Whether it takes only one row at a time. */
+bool inserting_numbers_singly(const Session *session);
+/* Fails if it cannot work on this table, whose key has the Columns `key`. Changes nothing. */
+bool inserting_can_number(Session *session, const char *table, const GPtrArray *key, Error **error);
 
 /* Makes the server number later rows of `column` above the answer of the query `greatest`. Never moves back. */
 bool inserting_advance_identity(Session *session, const char *table, const Column *column, const char *greatest,

@@ -61,12 +61,13 @@ static StepOutcome insert_new(const Fix *fix, Batch *batch, const Keys *keys, Ke
                         writing_insert(fix->details, batch, written, error));
 }
 
-static bool select_rows(const Fix *fix, Batch *batch, const Keys *keys, const char *rest, Keys *found, Error **error)
+static bool select_rows(const Fix *fix, Batch *batch, const Keys *keys, const char *prefix, const char *rest,
+                        Keys *found, Error **error)
 {
     const Join join = fix_join(fix, NULL);
     *found = *keys;
     return keys->count == 0 ||
-           batch_select(batch, found, error, "SELECT bf_seq FROM %s WHERE %s%s",
+           batch_select(batch, found, error, "%sSELECT bf_seq FROM %s WHERE %s%s", prefix ? prefix : "",
                         dialect_joined(batch->session, batch->arena, &join), batch_filter(batch, keys), rest);
 }
 
@@ -74,16 +75,17 @@ StepOutcome insert_or_update(const Fix *fix, const Writing *writing, Batch *batc
                              Error **error)
 {
     Arena *arena = batch->arena;
-    const char *lock =
-        session_dialect(batch->session)->lock(arena, fix->target.table->alias, LOCK_TO_UPDATE | LOCK_SKIPPING);
+    const Dialect *dialect = session_dialect(batch->session);
+    const char *lock = dialect->lock(arena, fix->target.table->alias, LOCK_TO_UPDATE | LOCK_SKIPPING);
     Keys existing, locked;
     if (!writing_find_rows(writing, batch, keys, &existing, error) ||
-        !select_rows(fix, batch, &existing, lock, &locked, error))
+        !select_rows(fix, batch, &existing, dialect->skipping_prefix, lock, &locked, error))
         return STEP_FAILED;
     if (locked.count < existing.count && fix->stage->ordered && keys->count > 1)
         return STEP_SPLIT;
     Keys matching = locked;
-    if (fix->where && !select_rows(fix, batch, &locked, arena_printf(arena, " AND %s", fix->where), &matching, error))
+    if (fix->where &&
+        !select_rows(fix, batch, &locked, NULL, arena_printf(arena, " AND %s", fix->where), &matching, error))
         return STEP_FAILED;
     const Keys missing = keys_without(arena, keys, &existing), skipped = keys_without(arena, &locked, &matching);
     const Keys left = keys_without(arena, &existing, &matching);

@@ -7,7 +7,7 @@ struct Writing {
     GPtrArray *names, *values; /* of an insert */
     GPtrArray *assignments;    /* of an update */
     const Capture *capture;    /* NULL without images */
-    bool has_triggers;
+    bool has_triggers, has_identity;
 };
 
 /* The staged column that is written to `column`, or NULL. */
@@ -66,9 +66,11 @@ Writing *writing_prepare(Fix *fix, Session *session, RowChange changes, Error **
                          arena_list(arena),
                          arena_list(arena),
                          NULL,
-                         catalog_has_trigger(table, TRIGGER_INSERT | (changes & ROW_UPDATED ? TRIGGER_UPDATE : 0))};
+                         catalog_has_trigger(table, TRIGGER_INSERT | (changes & ROW_UPDATED ? TRIGGER_UPDATE : 0)),
+                         false};
     FOR_EACH (const Column, column, table->columns) {
         const StageColumn *staged = find_staged(fix, columns, column);
+        writing->has_identity = writing->has_identity || column->identity;
         if (!staged && !check_complete(writing, column, changes, error))
             return NULL;
         if (!staged)
@@ -98,6 +100,12 @@ static const char *insert_sql(const Writing *writing, const Session *session, Ar
                         arena_join(arena, writing->values, ", "), stage->source, keys_sql(arena, keys, "bf_seq"));
 }
 
+static const char *batch_insert_sql(const Writing *writing, const Batch *batch, const Keys *keys)
+{
+    return arena_printf(batch->arena, "%s%s", writing->has_identity ? inserting_identity_prefix(batch->session) : "",
+                        insert_sql(writing, batch->session, batch->arena, keys));
+}
+
 static const char *update_sql(const Writing *writing, Session *session, Arena *arena, const Keys *keys)
 {
     const Join join = fix_join(writing->fix, keys_sql(arena, keys, "bf_seq"));
@@ -109,7 +117,7 @@ bool writing_verify(const Writing *writing, Session *session, Error **error)
     const Fix *fix = writing->fix;
     const Keys none = keys_range(0, 0);
     return (!fix->stage->by_line || !writing->capture ||
-            inserting_can_number(session, fix->target.table->sql, error)) &&
+            inserting_can_number(session, fix->target.table->sql, capture_key(writing->capture, fix->arena), error)) &&
            (session_exec(session, error, "EXPLAIN %s", insert_sql(writing, session, fix->arena, &none)) ||
             error_prefix(error, "insert")) &&
            (writing->assignments->len == 0 ||
@@ -200,7 +208,7 @@ static bool insert_numbered(const Writing *writing, Batch *batch, const Keys *ke
     arena_add(arena, names, "bf_change");
     arena_add(arena, constants, "%d", ROW_INSERTED);
     const NumberedInsert insert = {capture->table->sql,
-                                   insert_sql(writing, batch->session, arena, keys),
+                                   batch_insert_sql(writing, batch, keys),
                                    capture_key(capture, arena),
                                    keys->first,
                                    capture_store(capture, batch->stage, batch->session, arena),
@@ -217,12 +225,12 @@ static bool insert_rows(const Writing *writing, Batch *batch, const Keys *keys, 
 {
     if (!batch->stage->by_line || !writing->capture) {
         int64_t inserted = 0;
-        return session_change(batch->session, &inserted, error, "%s",
-                              insert_sql(writing, batch->session, batch->arena, keys)) &&
+        return session_change(batch->session, &inserted, error, "%s", batch_insert_sql(writing, batch, keys)) &&
                fix_check_count(writing->fix->target.table, keys->count, inserted, error);
     }
     for (int64_t from = 0, to = 1; from < keys->count; from = to++) {
-        while (to < keys->count && keys_at(keys, to) == keys_at(keys, to - 1) + 1)
+        while (!inserting_numbers_singly(batch->session) && to < keys->count &&
+               keys_at(keys, to) == keys_at(keys, to - 1) + 1)
             to++;
         const Keys run = keys_range(keys_at(keys, from), keys_at(keys, to - 1));
         if (!insert_numbered(writing, batch, &run, error))
