@@ -8,6 +8,7 @@
 #include "job/trial.h"
 #include "plan/describe.h"
 #include "source/numbering.h"
+#include "source/rejects.h"
 #include "source/source.h"
 #include "step/restore.h"
 #include "step/statements.h"
@@ -126,11 +127,13 @@ static bool select_keys(const Rehearser *rehearser, Keys *keys, Error **error)
 {
     const Job *job = rehearser->job;
     Selection selection;
-    if (!selector_resolve(&rehearser->selector, job, rehearser->statuses, NULL, false, &selection, error))
+    const char *readable = rejects_exclude(job->stage, job->arena);
+    if (!selector_resolve(&rehearser->selector, job, rehearser->statuses, readable, false, &selection, error))
         return false;
-    g_autoptr(Rows) rows = session_query(
-        job->ledger->session, error, "SELECT seq FROM %s WHERE %s AND %s ORDER BY seq LIMIT %" PRId64,
-        job->stage->table, selection.sql, selector_status_sql(job->arena, rehearser->statuses), selection.count);
+    g_autoptr(Rows) rows = session_query(job->ledger->session, error,
+                                         "SELECT seq FROM %s WHERE %s AND %s AND %s ORDER BY seq LIMIT %" PRId64,
+                                         job->stage->table, selection.sql, readable ? readable : "1 = 1",
+                                         selector_status_sql(job->arena, rehearser->statuses), selection.count);
     if (rows)
         *keys = keys_of_rows(job->arena, rows);
     return rows != NULL;
@@ -206,10 +209,13 @@ static bool stage_sample(const Rehearser *rehearser, Run *run, Keys *keys, Error
     Staged staged;
     stage_assign(job->stage, job->ledger, job->arena, run->id);
     const GPtrArray *extras = image_set_extras(rehearser->fix->images, owner, job->arena);
-    if (!narrow_source(rehearser, error) || !source_create(rehearser->source, owner, extras, error) ||
-        !fix_create(rehearser->fix, owner, error) || !staging_grant(job, run->id, error) ||
-        !source_stage(rehearser->source, owner, extras, &staged, error) || !staging_grant(job, run->id, error) ||
-        !fix_verify(rehearser->fix, job->session, error))
+    presence_guard(job->presence, job->session);
+    const bool filled = narrow_source(rehearser, error) && source_create(rehearser->source, owner, extras, error) &&
+                        fix_create(rehearser->fix, owner, error) && staging_grant(job, run->id, error) &&
+                        source_stage(rehearser->source, owner, extras, &staged, error) &&
+                        staging_grant(job, run->id, error) && fix_verify(rehearser->fix, job->session, error);
+    presence_guard(job->presence, NULL);
+    if (!filled)
         return false;
     run->total = staged.total;
     rehearser->rehearsal->total = MAX(rehearser->rehearsal->total, staged.total);
@@ -230,7 +236,8 @@ static bool rehearse_unstaged(const Rehearser *rehearser, Error **error)
     run_sweep(job->ledger, job->name);
     const bool ok = run_begin(job->ledger, job->name, 0, &job->run->id, error) &&
                     stage_sample(rehearser, job->run, &keys, error) && try_keys(rehearser, keys, error);
-    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL))
+    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL) &&
+        run_withdraw(job->ledger, job->run->id, NULL))
         run_sweep(job->ledger, job->name);
     job->run = NULL;
     return ok;

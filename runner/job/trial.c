@@ -39,12 +39,25 @@ static Keys slice(const Keys *keys, int64_t start, int64_t count)
                      : keys_range(1, 0);
 }
 
+/* Checks what a commit would, and defers it again. A server without this statement is let off. */
+static bool check_deferred(Session *session, Error **error)
+{
+    g_autoptr(Error) failure = NULL;
+    if (!session_send_later(session, "SAVEPOINT batchfix_deferred", error))
+        return false;
+    if (!session_exec(session, &failure, "SET CONSTRAINTS ALL IMMEDIATE") && failure->class != ERROR_STATEMENT)
+        return error_move(error, &failure);
+    return session_exec(session, error, "ROLLBACK TO SAVEPOINT batchfix_deferred");
+}
+
 /* An error without a savepoint to return to has ended the transaction, and whatever followed would be committed. */
 static StepOutcome apply_or_undo(const Step *step, Batch *batch, Error **error)
 {
     if (!session_exec(batch->session, error, "SAVEPOINT batchfix_trial"))
         return STEP_FAILED;
-    const StepOutcome outcome = step->apply(step, batch, error);
+    StepOutcome outcome = step->apply(step, batch, error);
+    if (outcome == STEP_DONE)
+        outcome = step_outcome(check_deferred(batch->session, error));
     g_autoptr(Error) lost = NULL;
     if ((outcome == STEP_DONE || session_exec(batch->session, &lost, "ROLLBACK TO SAVEPOINT batchfix_trial")) &&
         session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix_trial"))

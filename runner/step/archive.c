@@ -1,6 +1,7 @@
 #include "step/archive.h"
 
 #include "source/target.h"
+#include "sql/inserting.h"
 
 /* Servers refuse what is too long or too large, but round and drop digits without a word. */
 static bool would_round(const Column *from, const Column *to)
@@ -74,7 +75,8 @@ static bool insert_copies(Batch *batch, const Table *archive, const GPtrArray *c
             g_ptr_array_add(kept, values->pdata[i]);
         }
     }
-    return session_change(batch->session, copied, error, "INSERT INTO %s (%s) %sSELECT %s %s", archive->sql,
+    return session_change(batch->session, copied, error, "%s %s (%s) %sSELECT %s %s",
+                          inserting_verb(batch->session, catalog_has_trigger(archive, TRIGGER_INSERT)), archive->sql,
                           arena_join(arena, names, ", "), session_dialect(batch->session)->identity_override,
                           arena_join(arena, kept, ", "), rest);
 }

@@ -208,7 +208,7 @@ static StepOutcome notice_deletes(const Fix *fix, Batch *batch, const Capture *c
                   capture->unfollowable);
         return step_outcome(error_hint(error, "Give it one, or say backout = false."));
     }
-    batch->memory->has_seen_deletes = deleted > 0;
+    batch->memory->has_seen_deletes |= deleted > 0;
     return deleted ? STEP_CAREFULLY : STEP_DONE;
 }
 

@@ -1,6 +1,8 @@
 #include "step/restore.h"
 
 #include "source/target.h"
+#include "sql/inserting.h"
+#include "sql/updating.h"
 #include "step/archive.h"
 #include "step/conflict.h"
 
@@ -25,7 +27,8 @@ static bool update_rows(const Part *part, const Join *join, const GPtrArray *ass
     Session *session = part->batch->session;
     return assignments->len == 0 ||
            session_exec(session, error, "%s",
-                        session_dialect(session)->update_join(session, part->batch->arena, join, assignments));
+                        updating_join(session, part->batch->arena, join, assignments,
+                                      catalog_has_trigger(part->capture->table, TRIGGER_UPDATE)));
 }
 
 static GPtrArray *old_values(const Capture *capture, const Session *session, Arena *arena)
@@ -89,7 +92,8 @@ static bool restore_deleted(const Part *part, Error **error)
         }
     }
     const Join join = join_changed(part, ROW_DELETED);
-    return session_exec(session, error, "INSERT INTO %s (%s) %sSELECT %s FROM %s WHERE %s%s", join.table,
+    return session_exec(session, error, "%s %s (%s) %sSELECT %s FROM %s WHERE %s%s",
+                        inserting_verb(session, catalog_has_trigger(capture->table, TRIGGER_INSERT)), join.table,
                         arena_join(arena, names, ", "), session_dialect(session)->identity_override,
                         arena_join(arena, values, ", "), join.other, join.filter,
                         capture->may_be_shared ? " ORDER BY bf_round" : "");

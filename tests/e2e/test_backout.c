@@ -212,6 +212,17 @@ static void what_a_trigger_wrote_is_the_after_image(Fixture *f)
     assert_contains(conflicts(f), "the table has triggers");
 }
 
+static void values_that_equal_nothing_come_back(Fixture *f)
+{
+    sql(f, "CREATE TABLE gauge (id integer PRIMARY KEY, x float8, y numeric)");
+    sql(f, "INSERT INTO gauge VALUES (1, 'NaN', 'NaN'), (2, 'Infinity', 1.0), (3, 0, 0)");
+    const char *before = table_contents(f, "gauge");
+    write_plan(f, "table = 'gauge', where = '1 = 1', update = { x = '-x', y = 'y * 1.0' }");
+    run_plan(f, 0);
+    back_out(f, 0, "");
+    assert_contents(f, "gauge", before);
+}
+
 /* Both instants read 02:30 in the zone of the plan's session. */
 static void instants_in_the_repeated_hour_stay_apart(Fixture *f)
 {
@@ -253,6 +264,7 @@ int main(void)
         ON_EVERY_ENGINE(lua_computes_exact_decimals),
         ON_MARIADB(on_update_columns_come_back_unless_they_moved_on),
         ON_EVERY_ENGINE(what_a_trigger_wrote_is_the_after_image),
+        ON_POSTGRESQL(values_that_equal_nothing_come_back),
         ON_SERVERS(instants_in_the_repeated_hour_stay_apart),
     };
     return RUN_TESTS(tests);

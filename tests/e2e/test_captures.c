@@ -194,6 +194,64 @@ static void the_guard_rolls_back_all_of_a_key(Fixture *f)
     assert_comes_back(f, before);
 }
 
+static void cascades_through_partitions_and_schemas(Fixture *f)
+{
+    sql(f, "CREATE SCHEMA aside");
+    sql(f, "CREATE TYPE mood AS ENUM ('a', 'b')");
+    sql(f, "CREATE DOMAIN positive AS integer NOT NULL CHECK (VALUE > 0)");
+    sql(f, "CREATE TABLE counter (id integer PRIMARY KEY, m mood, p positive, at point) PARTITION BY HASH (id)");
+    sql(f, "CREATE TABLE part (id integer PRIMARY KEY, owner integer REFERENCES counter ON DELETE CASCADE)"
+           " PARTITION BY HASH (id)");
+    for (int i = 0; i < 2; i++) {
+        sql(f, "CREATE TABLE counter%d PARTITION OF counter FOR VALUES WITH (MODULUS 2, REMAINDER %d)", i, i);
+        sql(f, "CREATE TABLE part%d PARTITION OF part FOR VALUES WITH (MODULUS 2, REMAINDER %d)", i, i);
+    }
+    sql(f, "CREATE TABLE aside.part (id integer PRIMARY KEY REFERENCES part ON DELETE CASCADE)");
+    sql(f, "INSERT INTO counter SELECT i, 'b', i, point(0.1, i) FROM %s", series(f, 4));
+    sql(f, "INSERT INTO part SELECT i, 1 + i %% 4 FROM %s", series(f, 12));
+    sql(f, "INSERT INTO aside.part SELECT id FROM part");
+    const char *before = both_tables(f);
+    write_plan(f, DELETE_TWO "delete = true");
+    run_plan(f, 0);
+    assert_sql(f, "6", "SELECT COUNT(*) FROM aside.part");
+    assert_comes_back(f, before);
+    assert_sql(f, "12", "SELECT COUNT(*) FROM aside.part");
+}
+
+static void a_tree_with_required_parents_and_a_zero_id_comes_back(Fixture *f)
+{
+    make_counters(f, "counter", 1);
+    sql(f,
+        "CREATE TABLE part (id INTEGER %s, up INTEGER NOT NULL, FOREIGN KEY (up) REFERENCES part (id) ON DELETE CASCADE)%s",
+        per_engine(f, "PRIMARY KEY", "PRIMARY KEY", "AUTO_INCREMENT PRIMARY KEY"),
+        per_engine(f, " STRICT, WITHOUT ROWID", "", ""));
+    sql(f, "INSERT INTO part VALUES (9, 9), (5, 9), (7, 5), (2, 7), (1, 2), (3, 9)");
+    sql(f, "UPDATE part SET id = 0 WHERE id = 1");
+    const char *before = both_tables(f);
+    write_plan(f, "table = 'part', where = 'id IN (2, 5)', delete = true");
+    batchfix(f, 0, "rehearse fix.lua --yes");
+    run_plan(f, 0);
+    assert_sql(f, "3\n9", "SELECT id FROM part ORDER BY id");
+    assert_comes_back(f, before);
+}
+
+/* Such a constraint would make room for the old value by deleting the row that has it now. */
+static void a_constraint_that_replaces_rows_loses_none(Fixture *f)
+{
+    sql(f, "CREATE TABLE counter (id INTEGER PRIMARY KEY, n INTEGER UNIQUE ON CONFLICT REPLACE)");
+    sql(f, "INSERT INTO counter VALUES (1, 1), (2, 2)");
+    static const char *const actions[] = {"delete = true", "update = { n = 'n + 10' }"};
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+        write_plan(f, DELETE_TWO "%s", actions[i]);
+        batchfix(f, 0, "run fix.lua --yes --again");
+        sql(f, "INSERT INTO counter VALUES (3, 2)");
+        batchfix(f, 4, "backout fix --yes");
+        assert_sql(f, "1|1\n3|2", "SELECT * FROM counter WHERE n < 10 ORDER BY id");
+        sql(f, "DELETE FROM counter WHERE id = 3");
+        batchfix(f, 0, "backout fix --yes");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +267,9 @@ int main(void)
         ON_EVERY_ENGINE(an_inserted_row_stays_once_it_has_children_or_edits),
         ON_EVERY_ENGINE(backout_sql_sees_the_images),
         ON_EVERY_ENGINE(the_guard_rolls_back_all_of_a_key),
+        ON_POSTGRESQL(cascades_through_partitions_and_schemas),
+        ON_EVERY_ENGINE(a_tree_with_required_parents_and_a_zero_id_comes_back),
+        ON_SQLITE(a_constraint_that_replaces_rows_loses_none),
     };
     return RUN_TESTS(tests);
 }

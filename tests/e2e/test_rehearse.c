@@ -141,6 +141,28 @@ static void gives_way_to_a_locked_row(Fixture *f)
     assert_json(program_json(rehearse(f, 5, "--json")), "restored=5 untried=1");
 }
 
+static void checks_deferred_constraints(Fixture *f)
+{
+    make_counters(f, "counter", 5);
+    sql(f, "CREATE TABLE part (id integer PRIMARY KEY, owner bigint REFERENCES counter INITIALLY DEFERRED)");
+    sql(f, "INSERT INTO part VALUES (1, 3)");
+    write_plan(f, "table = 'counter', where = '1 = 1', delete = true");
+    assert_contains(program_out(rehearse(f, 4, "")), "id=3 would fail: 23503");
+}
+
+static void takes_any_source_and_action(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "in.csv", "id,n\n2,7\n9,8\n5,x\n");
+    const char *source = "table = 'counter', from = { file = 'in.csv', max_bad_lines = 1 }";
+    write_plan(f, "%s, upsert = true", source);
+    const char *out = program_out(rehearse(f, 0, ""));
+    assert_contains(out, "counter id=2  updated   n       0    7\n  counter id=9  inserted  n            8\n");
+    write_plan(f, "%s, insert = true", source);
+    assert_json(program_json(rehearse(f, 4, "--json")), "restored=1 failed=1");
+    assert_sql(f, "0|0", "SELECT (SELECT COUNT(*) FROM batchfix_run), (SELECT COUNT(*) FROM batchfix_failure)");
+}
+
 static void refuses_to_empty_a_table(Fixture *f)
 {
     make_counters(f, "counter", 3);
@@ -162,6 +184,8 @@ int main(void)
         ON_SERVERS(a_procedure_cannot_commit_the_rehearsal),
         ON_SQLITE(a_trigger_that_ends_the_transaction_ends_the_rehearsal),
         ON_SERVERS(gives_way_to_a_locked_row),
+        ON_POSTGRESQL(checks_deferred_constraints),
+        ON_EVERY_ENGINE(takes_any_source_and_action),
         ON_SQLITE(refuses_to_empty_a_table),
     };
     return RUN_TESTS(tests);
