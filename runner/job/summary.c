@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/redact.h"
 #include "base/text.h"
 #include "plan/describe.h"
 #include "step/capture.h"
@@ -13,7 +14,7 @@ enum {
 static void add_line(const Job *job, GPtrArray *lines, const char *label, const char *text)
 {
     if (text && *text)
-        arena_add(job->arena, lines, "  %-9s %s", label, text_line(job->arena, text, LONGEST_LINE));
+        arena_add(job->arena, lines, "  %-9s %s", label, text_line(job->arena, redact(job->arena, text), LONGEST_LINE));
 }
 
 static const char *other_tables(const Job *job)
@@ -33,7 +34,7 @@ static GPtrArray *common_lines(const Job *job, int64_t keys)
 {
     Arena *arena = job->arena;
     const Plan *plan = job->plan;
-    GPtrArray *lines = arena_list(arena), *parameters = arena_list(arena);
+    GPtrArray *lines = arena_list(arena);
     arena_add(arena, lines, "%s  run %" PRId64 "%s%s  on %s", job->name, job->run->number, plan->ticket ? "  " : "",
               plan->ticket ? text_line(arena, plan->ticket, LONGEST_LINE) : "",
               address_display(session_address(job->ledger->session)));
@@ -42,9 +43,7 @@ static GPtrArray *common_lines(const Job *job, int64_t keys)
     add_line(job, lines, "also", other_tables(job));
     add_line(job, lines, "where", plan->where);
     add_line(job, lines, "action", describe_action(arena, plan));
-    FOR_EACH (const PlanParameter, parameter, plan->parameters)
-        arena_add(arena, parameters, "%s=%s", parameter->name, text_of_value(arena, &parameter->value));
-    add_line(job, lines, "params", arena_join(arena, parameters, ", "));
+    add_line(job, lines, "params", describe_parameters(arena, plan));
     add_line(job, lines, "keys",
              arena_printf(arena, "%s of %s staged", text_count(arena, keys), text_count(arena, job->run->total)));
     return lines;

@@ -62,6 +62,7 @@ GPtrArray *failure_groups(const Ledger *ledger, Arena *arena, int64_t run_id, co
                                 .first_thread_id = (int)rows_int(rows, row, 2),
                                 .last_thread_id = (int)rows_int(rows, row, 3),
                                 .message = arena_copy(arena, rows_text(rows, row, 4))};
+        group->cause = group->message;
         key_status_parse(rows_text(rows, row, 0), &group->status);
         /* A login that may read only the control tables still gets the causes. */
         g_autoptr(Error) failure = NULL;

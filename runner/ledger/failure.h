@@ -7,6 +7,7 @@ typedef struct {
     KeyStatus status;
     int64_t count;
     int first_thread_id, last_thread_id;
+    const char *cause;     /* the message without the values in it */
     const char *message;   /* of its first key */
     const char *first_key; /* NULL once the staging table is gone */
 } FailureGroup;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "catalog/catalog.h"
+#include "sql/access.h"
 #include "sql/dialect.h"
 
 #define FORMAT_TABLE "batchfix_format"
@@ -53,7 +54,14 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
         .sample = session_qualify(session, arena, schema, "batchfix_sample"),
         .sequence = session_qualify(session, arena, schema, "batchfix_sequence"),
     };
-    return read_format(ledger, arena, error) ? ledger : NULL;
+    if (read_format(ledger, arena, error))
+        return ledger;
+    if (!error_is(*error, ERROR_STATEMENT))
+        return NULL;
+    /* A login that may not read them can still check a plan. Any other command fails at its first query. */
+    error_clear(error);
+    ledger->exists = true;
+    return ledger;
 }
 
 GPtrArray *ledger_tables(const Ledger *ledger, Arena *arena)
@@ -145,6 +153,13 @@ bool ledger_create(Ledger *ledger, Error **error)
         error_hint(error, "Name a schema in which this login may create tables with --schema, or have a DBA run what "
                           "`batchfix init --print` shows.");
     return false;
+}
+
+bool ledger_share(const Ledger *ledger, int64_t run_id, Error **error)
+{
+    g_autofree char *prefix = g_strdup_printf("batchfix_%" PRId64 "_", run_id);
+    return access_share(ledger->session, ledger->schema, prefix, ledger->run, error) ||
+           error_prefix(error, "cannot open the run's tables to other operators and readers");
 }
 
 bool ledger_next_id(const Ledger *ledger, int64_t *id, Error **error)

@@ -25,6 +25,9 @@ GPtrArray *ledger_definitions(const Ledger *ledger, Arena *arena);
 /* The control tables' names as SQL. */
 GPtrArray *ledger_tables(const Ledger *ledger, Arena *arena);
 
+/* Lets those who may use the control tables use the tables of run `run_id` too. */
+bool ledger_share(const Ledger *ledger, int64_t run_id, Error **error);
+
 /* A number that no run has had. */
 bool ledger_next_id(const Ledger *ledger, int64_t *id, Error **error);
 /* SQL for the server's clock, in microseconds since 1970. Every time in the ledger is in that form. */
