@@ -105,7 +105,7 @@ static const char *const definitions[] = {
     "run_id BIGINT NOT NULL, ended_at BIGINT NOT NULL, runner_id BIGINT NOT NULL, began_at BIGINT NOT NULL, "
     "direction VARCHAR(10) NOT NULL, moved BIGINT NOT NULL, waiting_for TEXT, PRIMARY KEY (run_id, ended_at, runner_id)",
 
-    "name NAME NOT NULL, format NAME NOT NULL, first_value BIGINT NOT NULL, max_value BIGINT NOT NULL, "
+    "name NAME NOT NULL, format NAME NOT NULL, start_value BIGINT NOT NULL, max_value BIGINT NOT NULL, "
     "resets VARCHAR(10) NOT NULL, period INTEGER NOT NULL, next_value BIGINT NOT NULL, PRIMARY KEY (name)",
 
     "id INTEGER NOT NULL, version INTEGER NOT NULL, last_id BIGINT NOT NULL, PRIMARY KEY (id)",
