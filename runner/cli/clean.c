@@ -30,5 +30,6 @@ static ExitCode clean(Cli *cli)
     return cli_exit(cli);
 }
 
-const Command clean_command = {
-    "clean", "[PLAN]", "Drop a run's keys and images, and with them its backout", 0, 1, TAKES_RUN | TAKES_SETTINGS, clean};
+const Command clean_command = {"clean", "[PLAN]", "Drop a run's keys and images, and with them its backout",
+                               0,       1,        TAKES_RUN | TAKES_SETTINGS,
+                               clean};

@@ -52,7 +52,8 @@ static ExitCode init(Cli *cli)
     if (prints)
         print_script(cli, operator_role, reader_role);
     else if (cli->words[0] || operator_role || reader_role)
-        error_set(&cli->error, ERROR_REFUSED, "init grants nothing itself: a plan, --operator and --reader need --print");
+        error_set(&cli->error, ERROR_REFUSED,
+                  "init grants nothing itself: a plan, --operator and --reader need --print");
     else
         create_tables(cli);
     return cli_exit(cli);

@@ -41,7 +41,8 @@ static void save(Cli *cli, const char *path, const char *html)
     FILE *file = in_place ? fopen(path, "wb") : NULL;
     const bool written = file && fputs(html, file) >= 0;
     if (in_place ? !(file && fclose(file) == 0 && written) : !g_file_set_contents(path, html, -1, &failure))
-        error_set(&cli->error, ERROR_REFUSED, "cannot write %s: %s", path, failure ? failure->message : g_strerror(errno));
+        error_set(&cli->error, ERROR_REFUSED, "cannot write %s: %s", path,
+                  failure ? failure->message : g_strerror(errno));
     else
         console_say(&cli->terminal, "wrote %s", path);
 }

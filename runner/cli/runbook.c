@@ -23,7 +23,8 @@ static bool print_runbook(Cli *cli)
     Review *review = review_open(job, plan, &cli->error);
     if (!review || !review_examine(review, run ? run->total : -1, &cli->error))
         return false;
-    console_print("%s", runbook_text(&(Runbook){review, invocation_of(job, cli->db != NULL), cli->words[0], run, again}));
+    console_print("%s",
+                  runbook_text(&(Runbook){review, invocation_of(job, cli->db != NULL), cli->words[0], run, again}));
     return true;
 }
 

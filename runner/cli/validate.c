@@ -26,7 +26,8 @@ static ExitCode validate(Cli *cli)
         TEXT_OPTION("format", &format_name, "FORMAT", "text, json, tap or junit"),
         {0},
     };
-    if (!cli_parse(cli, options) || !format_choose(cli, format_name, FORMAT_BIT(FORMAT_TAP) | FORMAT_BIT(FORMAT_JUNIT), &format))
+    if (!cli_parse(cli, options) ||
+        !format_choose(cli, format_name, FORMAT_BIT(FORMAT_TAP) | FORMAT_BIT(FORMAT_JUNIT), &format))
         return cli_exit(cli);
     if (pre == post)
         error_set(&cli->error, ERROR_REFUSED, "validate needs either --pre or --post");
@@ -38,5 +39,6 @@ static ExitCode validate(Cli *cli)
     return validated.verdict == VERDICT_PASSED ? EXIT_DONE : EXIT_CHECK_FAILED;
 }
 
-const Command validate_command = {
-    "validate", "PLAN", "Run a plan's pre or post validations alone", 1, 1, TAKES_RUN | TAKES_JSON | TAKES_SETTINGS, validate};
+const Command validate_command = {"validate", "PLAN", "Run a plan's pre or post validations alone",
+                                  1,          1,      TAKES_RUN | TAKES_JSON | TAKES_SETTINGS,
+                                  validate};

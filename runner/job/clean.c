@@ -18,11 +18,11 @@ static const char *describe_run(const Job *job)
 
 static bool confirm(const Job *job, const GPtrArray *lines, Error **error)
 {
-    const char *summary = arena_printf(job->arena,
-                                       "The staged keys and the saved images will be dropped, on %s:\n%s\n"
-                                       "Backout will be lost, and so will resume and retry. The history stays.",
-                                       address_display(session_address(job->ledger->session)),
-                                       arena_join(job->arena, lines, "\n"));
+    const char *summary =
+        arena_printf(job->arena,
+                     "The staged keys and the saved images will be dropped, on %s:\n%s\n"
+                     "Backout will be lost, and so will resume and retry. The history stays.",
+                     address_display(session_address(job->ledger->session)), arena_join(job->arena, lines, "\n"));
     const char *question = arena_printf(job->arena, "Clean %s?", text_counted(job->arena, lines->len, "run"));
     return job->console.confirm(job->console.context, summary, question, error);
 }
@@ -54,7 +54,8 @@ static bool has_tables(const Job *job, const Run *run, bool *found, Error **erro
 bool clean_run(Job *job, int64_t *cleaned, Error **error)
 {
     bool found = false;
-    if (!job_require_run(job, error) || !job_require_idle(job, NULL, error) || !has_tables(job, job->run, &found, error))
+    if (!job_require_run(job, error) || !job_require_idle(job, NULL, error) ||
+        !has_tables(job, job->run, &found, error))
         return false;
     GPtrArray *lines = arena_list(job->arena);
     g_ptr_array_add(lines, (void *)describe_run(job));

@@ -158,10 +158,10 @@ static int64_t measure_image(const Review *review, const Capture *capture)
         arena_add(arena, columns, "%s", session_quote(session, arena, image->column->name));
         arena_add(arena, sizes, "%d * coalesce(length(%s), 0)", copies, (const char *)columns->pdata[sizes->len]);
     }
-    if (sizes->len && !session_int(session, &measured, NULL,
-                                   "SELECT round(avg(%s)) FROM (SELECT %s FROM %s LIMIT %d) AS bf_some",
-                                   arena_join(arena, sizes, " + "), arena_join(arena, columns, ", "),
-                                   capture->table->sql, MEASURED_ROWS))
+    if (sizes->len &&
+        !session_int(session, &measured, NULL, "SELECT round(avg(%s)) FROM (SELECT %s FROM %s LIMIT %d) AS bf_some",
+                     arena_join(arena, sizes, " + "), arena_join(arena, columns, ", "), capture->table->sql,
+                     MEASURED_ROWS))
         measured = (int64_t)sizes->len * VALUE_BYTES_UNSEEN;
     return fixed + measured;
 }

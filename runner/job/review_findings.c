@@ -52,9 +52,10 @@ static void note_reference(Review *review, const ForeignKey *key, const Table *c
                     arena_join(review->job->arena, key->child_columns, ", "),
                     key->on_delete == REFERENCE_SET_NULL ? "NULL" : "its default", some, child->name);
     else if (rows)
-        review_note(review, "foreign_key",
-                    "table %s refers to the rows to delete (%s), so their keys will fail unless delete.children lists it",
-                    child->name, some);
+        review_note(
+            review, "foreign_key",
+            "table %s refers to the rows to delete (%s), so their keys will fail unless delete.children lists it",
+            child->name, some);
 }
 
 static void follow_reference(Review *review, const Emptied *parent, const ForeignKey *key, GPtrArray *emptied)
@@ -115,9 +116,10 @@ static void note_triggers(Review *review, const Need *need)
     const Table *table = need->table;
     const ActionKind kind = review->job->plan->action.kind;
     const bool is_unknown = kind == ACTION_EACH || kind == ACTION_BATCH;
-    const TriggerEvent events = (is_unknown || need->privileges & NEED_INSERT ? TRIGGER_INSERT : 0) |
-                                (is_unknown || need->privileges & NEED_UPDATE ? TRIGGER_UPDATE : 0) |
-                                (is_unknown || kind == ACTION_DELETE || need->privileges & NEED_DELETE ? TRIGGER_DELETE : 0);
+    const TriggerEvent events =
+        (is_unknown || need->privileges & NEED_INSERT ? TRIGGER_INSERT : 0) |
+        (is_unknown || need->privileges & NEED_UPDATE ? TRIGGER_UPDATE : 0) |
+        (is_unknown || kind == ACTION_DELETE || need->privileges & NEED_DELETE ? TRIGGER_DELETE : 0);
     if (table->triggers_hidden)
         review_note(review, "hidden", "this login may not see whether %s has triggers", table->name);
     FOR_EACH (const Trigger, trigger, table->triggers) {
@@ -128,8 +130,9 @@ static void note_triggers(Review *review, const Need *need)
                 g_ptr_array_add(names, (void *)event_names[i]);
         }
         if (names->len)
-            review_note(review, "trigger", "trigger %s on %s fires on %s; a backout does not undo what it does elsewhere",
-                        trigger->name, table->name, arena_join(review->job->arena, names, ", "));
+            review_note(review, "trigger",
+                        "trigger %s on %s fires on %s; a backout does not undo what it does elsewhere", trigger->name,
+                        table->name, arena_join(review->job->arena, names, ", "));
     }
 }
 
@@ -153,7 +156,8 @@ static void note_privileges(Review *review, const Need *need)
 {
     Arena *arena = review->job->arena;
     Session *session = review->job->session;
-    const char *table = need->table->sql, *column = session_quote(session, arena, written_column(review, need->table)->name);
+    const char *table = need->table->sql,
+               *column = session_quote(session, arena, written_column(review, need->table)->name);
     const char *const statements[] = {
         arena_printf(arena, "INSERT INTO %s (%s) SELECT %s FROM %s WHERE 1 = 0", table, column, column, table),
         arena_printf(arena, "UPDATE %s SET %s = %s WHERE 1 = 0", table, column, column),

@@ -39,10 +39,8 @@ static const char *resolve_images(const Placeholder *placeholder, Arena *arena, 
 /* The names of SQL for one key. */
 static Names key_names(Trying *trying, const GPtrArray *columns)
 {
-    return (Names){.session = trying->session,
-                   .plan = trying->plan,
-                   .stage = trying->review->source->stage,
-                   .columns = columns};
+    return (Names){
+        .session = trying->session, .plan = trying->plan, .stage = trying->review->source->stage, .columns = columns};
 }
 
 static const char *show_images(const Placeholder *placeholder, Arena *arena, void *context G_GNUC_UNUSED,
@@ -77,7 +75,8 @@ static bool try_select(Trying *trying, const char *field, const char *sql, const
 static bool try_statement(Trying *trying, const char *field, const char *sql, Error **error)
 {
     g_autoptr(Error) failure = NULL;
-    const Trial trial = access_can_try(trying->session, sql) ? access_try(trying->session, sql, &failure) : TRIAL_PASSED;
+    const Trial trial =
+        access_can_try(trying->session, sql) ? access_try(trying->session, sql, &failure) : TRIAL_PASSED;
     if (trial == TRIAL_DENIED && !g_str_equal(field, "update"))
         review_note(trying->review, "privilege", "this login cannot run `%s`, so its SQL is checked only in part: %s",
                     field, failure->message);
@@ -123,9 +122,9 @@ static bool try_update(Trying *trying, Error **error)
                     arena_printf(arena, "UPDATE %s SET %s WHERE %s", table->sql, arena_join(arena, shown, ", "),
                                  shown_match(trying)));
     return tried->len == 0 ||
-           try_statement(trying, "update",
-                         arena_printf(arena, "UPDATE %s SET %s WHERE 1 = 0", table->sql, arena_join(arena, tried, ", ")),
-                         error);
+           try_statement(
+               trying, "update",
+               arena_printf(arena, "UPDATE %s SET %s WHERE 1 = 0", table->sql, arena_join(arena, tried, ", ")), error);
 }
 
 static void show_insert(Trying *trying)
@@ -231,8 +230,9 @@ bool review_try_sql(Review *review, Error **error)
 {
     const Job *job = review->job;
     Arena *arena = job->arena;
-    Trying trying = {review, arena, job->session, job->plan, review->source->target.table, arena_list(arena),
-                     arena_list(arena), NULL};
+    Trying trying = {
+        review, arena, job->session, job->plan, review->source->target.table, arena_list(arena), arena_list(arena),
+        NULL};
     const GPtrArray *columns = stage_types(arena, stage_columns(review->source->stage, arena));
     GPtrArray *named = arena_list(arena);
     FOR_EACH (const Column, column, columns) {

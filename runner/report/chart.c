@@ -85,8 +85,8 @@ static void draw_rates(Chart *chart)
     for (int half = 0; half <= 2; half++) {
         const int y = TOP + HEIGHT - half * HEIGHT / 2;
         arena_add(arena, chart->parts,
-                  "<path class=\"grid\" d=\"M%d %dh%d\"/><text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>", LEFT, y,
-                  WIDTH, LEFT - 6, y + 4, text_count(arena, (int64_t)top * half / 2));
+                  "<path class=\"grid\" d=\"M%d %dh%d\"/><text x=\"%d\" y=\"%d\" text-anchor=\"end\">%s</text>", LEFT,
+                  y, WIDTH, LEFT - 6, y + 4, text_count(arena, (int64_t)top * half / 2));
     }
     for (int reverts = 0; reverts < 2; reverts++) {
         g_autoptr(GString) path = g_string_new(NULL);
@@ -148,7 +148,8 @@ const char *chart_html(const Ledger *ledger, Arena *arena, int64_t run_id, Error
                                          ledger->sample, run_id);
     if (!rows || rows_count(rows) == 0)
         return rows ? "<p>No key has moved yet.</p>" : NULL;
-    Chart chart = {arena, arena_alloc(arena, rows_count(rows) * sizeof(Sample)), rows_count(rows), 0, arena_list(arena)};
+    Chart chart = {arena, arena_alloc(arena, rows_count(rows) * sizeof(Sample)), rows_count(rows), 0,
+                   arena_list(arena)};
     lay_out(&chart, rows);
     const char *waits = draw_waits(&chart);
     draw_rates(&chart);

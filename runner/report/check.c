@@ -104,8 +104,9 @@ const char *check_text(const Review *review)
     if (review->missed)
         words_fold(arena, lines, "NOT READY: ", review->missed);
     else
-        words_fold(arena, lines, "READY: ",
-                   arena_printf(arena, "%s; %s", check_count(review), text_counted(arena, review->findings->len, "warning")));
+        words_fold(
+            arena, lines, "READY: ",
+            arena_printf(arena, "%s; %s", check_count(review), text_counted(arena, review->findings->len, "warning")));
     arena_add(arena, lines, "%s", "");
     add_facts(review, arena, lines);
     add_sample(review->sample, arena, lines);
@@ -155,8 +156,8 @@ json_t *check_json(const Review *review)
     return json_pack("{s:o, s:b, s:o, s:I, s:b, s:o, s:o, s:s, s:s, s:I, s:o, s:o, s:o, s:o}", "name",
                      words_json(job->name), "ready", !review->missed, "missed", words_json(review->missed), "count",
                      (json_int_t)review->count, "count_is_exact", review->is_exact, "table",
-                     words_json(review->source->stage->target_name), "key", key, "backout", backouts[job->plan->backout],
-                     "fingerprint", staging_fingerprint(arena, job->plan, NULL), "estimated_bytes",
-                     (json_int_t)review->bytes, "sample", sample_json(review->sample, arena), "sql", statements,
-                     "privileges", needs, "warnings", warnings);
+                     words_json(review->source->stage->target_name), "key", key, "backout",
+                     backouts[job->plan->backout], "fingerprint", staging_fingerprint(arena, job->plan, NULL),
+                     "estimated_bytes", (json_int_t)review->bytes, "sample", sample_json(review->sample, arena), "sql",
+                     statements, "privileges", needs, "warnings", warnings);
 }

@@ -75,8 +75,8 @@ static void put_plan(Page *page)
     put_fact(page, "Guard", plan->guard, true);
     put_fact(page, "Parameters", describe_parameters(arena, plan), true);
     put_fact(page, "Expected", describe_expect(arena, plan), false);
-    put_fact(page, "Way back", run->phase == RUN_CLEANED ? "none any more: the run was cleaned" : describe_backout(plan),
-             false);
+    put_fact(page, "Way back",
+             run->phase == RUN_CLEANED ? "none any more: the run was cleaned" : describe_backout(plan), false);
     put_fact(page, "Fingerprint", run->fingerprint, true);
     put_fact(page, "Without keys", staging_fingerprint(arena, plan, NULL), true);
     put_fact(page, "Staging table", run->phase == RUN_CLEANED ? NULL : page->status->stage->name, true);
@@ -87,15 +87,16 @@ static void put_errors(Page *page)
 {
     if (page->status->errors->len == 0)
         return;
-    PUT(page, "<section id=\"errors\"><h2>Errors</h2><table>\n<tr><th class=\"number\">Keys</th><th>Status</th>"
-              "<th>In</th><th>Cause</th><th>%s</th></tr>",
+    PUT(page,
+        "<section id=\"errors\"><h2>Errors</h2><table>\n<tr><th class=\"number\">Keys</th><th>Status</th>"
+        "<th>In</th><th>Cause</th><th>%s</th></tr>",
         page->with_values ? "First key" : "");
     FOR_EACH (const FailureGroup, group, page->status->errors)
         PUT(page,
             "<tr><td class=\"number\">%s</td><td class=\"word failed\">%s</td><td class=\"word\">%s</td>"
             "<td class=\"code\">%s</td><td class=\"code\" style=\"min-width: 8em\">%s</td></tr>",
-            text_count(page->arena, group->count), key_status_name(group->status), status_threads_of(group, page->arena),
-            text(page, page->with_values ? group->message : group->cause),
+            text_count(page->arena, group->count), key_status_name(group->status),
+            status_threads_of(group, page->arena), text(page, page->with_values ? group->message : group->cause),
             text(page, page->with_values ? group->first_key : NULL));
     PUT(page, "</table></section>");
 }
@@ -226,8 +227,9 @@ const char *report_html(const Job *job, const Status *status, bool with_values, 
     PUT(&page, "<section id=\"files\"><h2>The plan's files</h2>");
     FOR_EACH (const PlanPair, file, plan_files(job->plan))
         PUT(&page, "<h3>%s</h3><pre>%s</pre>", text(&page, file->name), text(&page, file->text));
-    PUT(&page, "</section>\n<footer>Written by batchfix from the database's own records, at %s UTC.</footer>\n"
-               "</body></html>\n",
+    PUT(&page,
+        "</section>\n<footer>Written by batchfix from the database's own records, at %s UTC.</footer>\n"
+        "</body></html>\n",
         words_time(job->arena, run->read_at));
     return arena_join(job->arena, page.lines, "\n");
 }

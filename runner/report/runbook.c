@@ -28,9 +28,9 @@ typedef struct {
 
 /* How a command names the plan. */
 typedef enum {
-    BY_NAME,      /* for commands that only steer or report */
-    WITH_LINKS,   /* by name, for those that run its SQL */
-    AS_REVIEWED,  /* as it was typed, with its parameters */
+    BY_NAME,     /* for commands that only steer or report */
+    WITH_LINKS,  /* by name, for those that run its SQL */
+    AS_REVIEWED, /* as it was typed, with its parameters */
 } Naming;
 
 static const char *command(const Writer *writer, const char *verb, Naming naming, const char *options)
@@ -88,8 +88,9 @@ static void add_purpose(Writer *writer)
     arena_add(arena, rows, "| Fingerprint | `%s` |", writer->fingerprint);
     add_row(writer, rows, "Way back", describe_backout(plan));
     SAY(writer, "%s", arena_join(arena, rows, "\n"));
-    SAY(writer, "The fingerprint covers the plan, its validations and its parameters%s. The commands below refuse "
-                "anything else.",
+    SAY(writer,
+        "The fingerprint covers the plan, its validations and its parameters%s. The commands below refuse "
+        "anything else.",
         run ? ", and the staged keys with their carried values"
             : ". To have it cover the keys too, stage the plan and print this runbook again");
     SAY(writer, "## Purpose");
@@ -144,7 +145,8 @@ static void add_prerequisites(Writer *writer)
         FOR_EACH (const Need, need, writer->review->needs)
             arena_add(arena, needs, "; %s on %s", review_privileges(arena, need->privileges),
                       text(writer, need->table->name));
-        arena_add(arena, items, "- [ ] Your login is an operator (see `init --print`)%s.", arena_join(arena, needs, ""));
+        arena_add(arena, items, "- [ ] Your login is an operator (see `init --print`)%s.",
+                  arena_join(arena, needs, ""));
         arena_add(arena, items, "- [ ] Its password is in `BATCHFIX_PASSWORD`, or you type it when asked.");
     }
     const char *links = invocation_links(invocation, arena, writer->plan, true);
@@ -230,14 +232,13 @@ static void add_progress(Writer *writer)
     g_string_replace(name, "'", "''", 0);
     if (session_dialect(ledger->session)->syntax.backslash_escapes)
         g_string_replace(name, "\\", "\\\\", 0);
-    const char *sql = arena_printf(arena,
-                                   "SELECT thread_id, pending, completed, skipped, failed, reverted, conflict\nFROM %s\n"
-                                   "WHERE run_id = (SELECT max(id) FROM %s\n"
-                                   "                WHERE name = '%s' AND phase <> 'staging'%s)\nORDER BY thread_id;",
-                                   ledger->partition, ledger->run, name->str,
-                                   writer->runbook->run
-                                       ? arena_printf(arena, " AND number = %" PRId64, writer->runbook->run->number)
-                                       : "");
+    const char *sql = arena_printf(
+        arena,
+        "SELECT thread_id, pending, completed, skipped, failed, reverted, conflict\nFROM %s\n"
+        "WHERE run_id = (SELECT max(id) FROM %s\n"
+        "                WHERE name = '%s' AND phase <> 'staging'%s)\nORDER BY thread_id;",
+        ledger->partition, ledger->run, name->str,
+        writer->runbook->run ? arena_printf(arena, " AND number = %" PRId64, writer->runbook->run->number) : "");
     if (writer->runbook->run)
         sql = arena_printf(arena, "%s\n\nSELECT * FROM %s WHERE status = 'FAILED';", sql, writer->job->stage->table);
     SAY(writer, "%s", words_fenced(arena, "sql", sql));
@@ -261,7 +262,8 @@ static void add_recovery(Writer *writer)
     if (writer->plan->backout == BACKOUT_NONE) {
         SAY(writer, "**There is no way back**: the plan says `backout = false`. Only a backup can undo this fix.");
     } else {
-        SAY(writer, "Only on a no-go. It is %s, and can be interrupted and typed again.", describe_backout(writer->plan));
+        SAY(writer, "Only on a no-go. It is %s, and can be interrupted and typed again.",
+            describe_backout(writer->plan));
         add_command(writer, "backout", WITH_LINKS, " --yes");
         SAY(writer, "Expected: exit 0 and `REVERTED`. Exit 4 means that some keys are CONFLICT: their rows changed "
                     "after the fix, and were left as they are.\n\nBackout stays possible until the run is cleaned. "

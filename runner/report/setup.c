@@ -25,15 +25,16 @@ const char *setup_script(const Ledger *ledger, Arena *arena, const char *operato
     GPtrArray *lines = arena_list(arena), *definitions = ledger_definitions(ledger, arena);
     arena_add(arena, lines, "-- The control tables of batchfix.");
     if (ledger->is_elsewhere)
-        arena_add(arena, lines, "CREATE SCHEMA IF NOT EXISTS %s;", session_quote(ledger->session, arena, ledger->schema));
+        arena_add(arena, lines, "CREATE SCHEMA IF NOT EXISTS %s;",
+                  session_quote(ledger->session, arena, ledger->schema));
     for (guint i = 0; i + 1 < definitions->len; i++)
         arena_add(arena, lines, "%s;", (const char *)definitions->pdata[i]);
     arena_add(arena, lines,
               "INSERT INTO %s (id, version, last_id) SELECT 1, %d, 0 "
               "FROM (SELECT count(*) AS n FROM %s) AS present WHERE n = 0;\n",
               ledger->format, LEDGER_FORMAT, ledger->format);
-    const Grantees grantees = {operator_role,        reader_role,  ledger->schema, ledger->is_elsewhere,
-                               ledger_tables(ledger, arena), ledger->event};
+    const Grantees grantees = {
+        operator_role, reader_role, ledger->schema, ledger->is_elsewhere, ledger_tables(ledger, arena), ledger->event};
     g_ptr_array_extend(lines, access_grants(ledger->session, arena, &grantees), NULL, NULL);
     if (review)
         add_plan_grants(review, arena, (const char *const[]){operator_role, reader_role}, lines);

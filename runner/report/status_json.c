@@ -66,19 +66,20 @@ json_t *status_json(const Status *status)
     FOR_EACH (const FailureGroup, group, status->errors)
         json_array_append_new(errors,
                               json_pack("{s:s, s:I, s:o, s:o, s:i, s:i}", "status", key_status_field(group->status),
-                                        "count", (json_int_t)group->count, "error", words_json(group->message), "first_key",
-                                        words_json(group->first_key), "first_thread_id", group->first_thread_id,
-                                        "last_thread_id", group->last_thread_id));
+                                        "count", (json_int_t)group->count, "error", words_json(group->message),
+                                        "first_key", words_json(group->first_key), "first_thread_id",
+                                        group->first_thread_id, "last_thread_id", group->last_thread_id));
     json_t *json = summary_json(status);
     json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:s?, s:s?}", "title", words_json(run->title), "ticket",
                                            words_json(run->ticket), "stage_table",
                                            words_json(run->phase == RUN_CLEANED ? NULL : status->stage->name),
                                            "fingerprint", run->fingerprint, "backout", run->backout));
-    json_object_update_new(json,
-        json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pre", verdict_name(run->pre), "post",
-                  verdict_name(run->post), "rows_per_second", count_or_null(status->keys_per_second), "eta_seconds",
-                  count_or_null(status->eta_seconds), "waiting_for", words_json(status->waiting_for), "runners", runners,
-                  "partitions", partitions, "errors", errors, "next", words_json(status->next)));
+    json_object_update_new(json, json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pre",
+                                           verdict_name(run->pre), "post", verdict_name(run->post), "rows_per_second",
+                                           count_or_null(status->keys_per_second), "eta_seconds",
+                                           count_or_null(status->eta_seconds), "waiting_for",
+                                           words_json(status->waiting_for), "runners", runners, "partitions",
+                                           partitions, "errors", errors, "next", words_json(status->next)));
     if (status->events)
         add_past(json, status);
     return json;
