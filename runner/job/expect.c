@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "step/delete.h"
+#include "step/sync.h"
 
 static bool miss(const Job *job, const char *fact, const char *field, int64_t limit, Error **error)
 {
@@ -21,14 +22,16 @@ bool expect_check_staged(Job *job, const Fix *fix, Error **error)
         return miss(job, staged, "min", plan->expect.min, error);
     if (plan->expect.max != PLAN_UNSET && total > plan->expect.max)
         return miss(job, staged, "max", plan->expect.max, error);
-    if (plan->expect.max_deleted == PLAN_UNSET || plan->action.kind != ACTION_DELETE)
+    const bool syncs = plan->action.kind == ACTION_SYNC;
+    if (plan->expect.max_deleted == PLAN_UNSET || (plan->action.kind != ACTION_DELETE && !syncs))
         return true;
     const Ledger ledger = ledger_on(job->ledger, job->session);
-    int64_t rows = 0;
-    if (!delete_count_rows(fix, &ledger, total, &rows, error))
+    int64_t keys = total, rows = 0;
+    if (syncs ? !sync_count_deletes(fix, &ledger, total, &keys, &rows, error)
+              : !delete_count_rows(fix, &ledger, total, &rows, error))
         return false;
     const char *deleted = arena_printf(arena, "%s would be deleted%s", text_counted(arena, rows, "row"),
-                                       rows > total ? ", children included" : "");
+                                       rows > keys ? ", children included" : "");
     return rows <= plan->expect.max_deleted || miss(job, deleted, "max_deleted", plan->expect.max_deleted, error);
 }
 

@@ -5,7 +5,9 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "job/changes.h"
+#include "job/since.h"
 #include "ledger/event.h"
+#include "source/serials.h"
 #include "source/source.h"
 
 enum {
@@ -70,7 +72,7 @@ static bool draft_run(Job *job, Draft *draft, Error **error)
     if (!plan || !job_use_plan(job, plan, error))
         return false;
     draft->source = source_open(job->arena, plan, job->session, job->links, error);
-    if (draft->source)
+    if (draft->source && serials_check(plan, job->ledger, 0, error))
         draft->fix =
             fix_prepare(job->arena, job->session, plan, draft->source->stage, &draft->source->target, 1, error);
     return draft->fix || (error_is(*error, ERROR_REFUSED) && error_prefix(error, "%s", plan->origin));
@@ -81,11 +83,14 @@ static bool fill_run(Job *job, Draft *draft, Error **error)
     Session *owner = job->ledger->session;
     stage_assign(draft->source->stage, job->ledger, job->arena, draft->run_id);
     const GPtrArray *extras = image_set_extras(draft->fix->images, owner, job->arena);
+    draft->source->defers_numbers = true; /* until nothing else can refuse the run */
     presence_guard(job->presence, job->session);
-    const bool filled = source_create(draft->source, owner, extras, error) && fix_create(draft->fix, owner, error) &&
+    const bool filled = since_find_mark(job, &draft->source->since_mark, error) &&
+                        source_create(draft->source, owner, extras, error) && fix_create(draft->fix, owner, error) &&
                         staging_grant(job, draft->run_id, error) &&
                         source_stage(draft->source, owner, extras, &draft->staged, error) &&
-                        staging_grant(job, draft->run_id, error) && fix_verify(draft->fix, job->session, error);
+                        staging_grant(job, draft->run_id, error) && fix_verify(draft->fix, job->session, error) &&
+                        serials_assign(draft->source, job->ledger, draft->staged.total, NUMBERS_DRAWN, error);
     presence_guard(job->presence, NULL);
     if (interrupt_requested())
         return error_set(error, ERROR_STOPPED, "stopped by a signal while staging; nothing was changed");
@@ -122,8 +127,9 @@ static bool publish_run(Job *job, const StagingOptions *options, const Draft *dr
     return job_begin_duty(job, error) && (!job->run || supersede(job, options, error)) &&
            partition_insert(job->ledger, draft->run_id, staged->partitions, error) &&
            run_set(job->ledger, draft->run_id, error,
-                   "phase = 'staged', total = %" PRId64 ", keys_digest = %s, stage_layout = %s, image_layout = %s, %s",
-                   staged->total, bind_text(arena, staged->digest),
+                   "phase = 'staged', total = %" PRId64
+                   ", since_mark = %s, keys_digest = %s, stage_layout = %s, image_layout = %s, %s",
+                   staged->total, bind_text(arena, draft->source->since_mark), bind_text(arena, staged->digest),
                    bind_text(arena, stage_store(draft->source->stage, arena)),
                    bind_text(arena, image_sets_store(sets, arena)),
                    staging_plan_columns(arena, job->plan, staged->digest)) &&
@@ -151,6 +157,15 @@ static bool stage_run(Job *job, const StagingOptions *options, Draft *draft, Err
     return true;
 }
 
+/* A run that `expect` or `pre` ended has keys PENDING too, but nothing to resume. One without such keys may still be
+ * waiting for its `post`. */
+static bool is_under_way(const Job *job, const StagingOptions *options)
+{
+    const Run *last = job->run;
+    return last->direction == DIRECTION_FIX && last->phase == RUN_STAGED && !last->finished_at &&
+           (job->tally.of[KEY_PENDING] || options->tick || !job_require_idle(job, NULL, NULL));
+}
+
 static bool wants_new_run(const Job *job, const StagingOptions *options, bool *wanted, Error **error)
 {
     const Run *last = job->run;
@@ -164,14 +179,23 @@ static bool wants_new_run(const Job *job, const StagingOptions *options, bool *w
     if (tally->of[KEY_IN_DOUBT])
         return engine_report_doubt(error);
     const bool repeats = plan->repeatable && !options->replace;
-    /* A run that `expect` or `pre` ended has keys PENDING too, but nothing to resume. */
-    if (repeats && tally->of[KEY_PENDING] && last->direction == DIRECTION_FIX && last->phase == RUN_STAGED &&
-        !last->finished_at)
+    if (repeats && (is_under_way(job, options) || (options->tick && last->created_at >= options->tick)))
         *wanted = false;
     else if (!repeats && tally_applied(tally))
         return refuse_applied(job, options, tally, error);
     const Direction fixing = DIRECTION_FIX;
     return !*wanted || job_require_idle(job, repeats ? &fixing : NULL, error);
+}
+
+bool staging_foresee(Job *job, const StagingOptions *options, Error **error)
+{
+    bool wanted = false;
+    if (!(job->given ? job_find_run(job, error) : job_require_run(job, error)) ||
+        !wants_new_run(job, options, &wanted, error))
+        return false;
+    if (wanted || (options->accept_changes && job->given))
+        return draft_run(job, &(Draft){0}, error);
+    return changes_reconcile(job, false, error);
 }
 
 bool staging_ensure(Job *job, const StagingOptions *options, Fix **fix, Error **error)

@@ -9,10 +9,14 @@ typedef struct {
     bool replace; /* in place of the last run, which has changed nothing */
     bool accept_changes;
     bool will_change; /* the command goes on to change rows, so someone must be there to confirm */
+    int64_t tick;     /* unless 0: a run made since then, by the server's clock, stands in for a new one */
 } StagingOptions;
 
 /* Afterwards the job has its plan and its run. `*fix` is the prepared action if this call staged the run, else NULL. */
 bool staging_ensure(Job *job, const StagingOptions *options, Fix **fix, Error **error);
+
+/* Refuses now what staging_ensure would refuse for the plan's sake, writing nothing. Gives the job its plan. */
+bool staging_foresee(Job *job, const StagingOptions *options, Error **error);
 
 /* What ties a review to a plan and its keys. `keys_digest` is NULL before staging. */
 const char *staging_fingerprint(Arena *arena, const Plan *plan, const char *keys_digest);

@@ -5,8 +5,10 @@
 #include "base/interrupt.h"
 #include "catalog/fit.h"
 #include "source/data.h"
+#include "source/difference.h"
 #include "source/link.h"
 #include "source/names.h"
+#include "source/since.h"
 #include "sql/dialect.h"
 #include "sql/transfer.h"
 
@@ -14,6 +16,7 @@ typedef struct {
     Session *link; /* NULL on the run's own database */
     const char *sql;
     GPtrArray *offered, *chosen; /* Columns, as data_shape has them */
+    const Column *since;         /* one of them, or NULL */
     int64_t copied;
 } Query;
 
@@ -32,13 +35,29 @@ static bool describe(Source *source, Error **error)
         return false;
     if (!(query->offered = transfer_describe(reader, source->arena, query->sql, error)))
         return error_prefix(error, "from.query");
-    return (query->chosen = data_shape(source, query->offered, query->link, error)) != NULL;
+    if (data_needs_lines(source, query->offered)) {
+        query->sql = arena_printf(source->arena, "SELECT row_number() OVER () AS %s, bf_q.* FROM (%s) AS bf_q",
+                                  DATA_LINE_COLUMN, query->sql);
+        if (!(query->offered = transfer_describe(reader, source->arena, query->sql, error)))
+            return error_prefix(error, "from.query");
+    }
+    if (from->since_column && !(query->since = since_column(source, query->offered, error)))
+        return false;
+    /* Naming an origin gives carried columns the target's types. */
+    const Session *origin = difference_applies(source->plan) ? reader : query->link;
+    return (query->chosen = data_shape(source, query->offered, origin, error)) != NULL;
+}
+
+static bool is_wider_decimal(const Column *from, const Column *to)
+{
+    return from->family == TYPE_DECIMAL && to->family == TYPE_DECIMAL &&
+           (to->scale < 0 || (from->scale >= 0 && from->scale <= to->scale));
 }
 
 /* Whether the server either keeps a value whole or refuses it. */
 static bool converts_exactly(const Column *from, const Column *to)
 {
-    return g_str_equal(from->type, to->type) ||
+    return g_str_equal(from->type, to->type) || is_wider_decimal(from, to) ||
            (from->family == TYPE_INTEGER && (to->family == TYPE_INTEGER || to->family == TYPE_DECIMAL)) ||
            (from->family == TYPE_TEXT && to->family == TYPE_TEXT &&
             (to->length == 0 || (from->length && from->length <= to->length)));
@@ -54,7 +73,36 @@ static bool stays_in_server(const Source *source, const Query *query)
     return !query->link && (exact || session_dialect(source->session)->single_writer);
 }
 
-static bool load_in_server(const Source *source, const Query *query, Error **error)
+static const char *relation(const Source *source)
+{
+    Arena *arena = source->arena;
+    const Query *query = source->details;
+    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
+    const GPtrArray *names = data_names(source->stage, arena);
+    if (query->link || query->since)
+        return NULL;
+    GPtrArray *values = arena_list(arena);
+    FOR_EACH (const Column, from, query->chosen) {
+        const Column *to = types->pdata[values->len];
+        if (!g_str_equal(from->declaration, to->declaration) && !is_wider_decimal(from, to) &&
+            !(from->family == TYPE_INTEGER && to->family == TYPE_INTEGER))
+            return NULL;
+        arena_add(arena, values, "bf_q.%s AS %s", session_quote(source->session, arena, from->name),
+                  (const char *)names->pdata[values->len]);
+    }
+    return arena_printf(arena, "(SELECT %s FROM (%s) AS bf_q)", arena_join(arena, values, ", "), query->sql);
+}
+
+static bool note_mark(Source *source, const Query *query, Error **error)
+{
+    Arena *arena = source->arena;
+    guint place = 0;
+    return !g_ptr_array_find(query->chosen, query->since, &place) ||
+           since_note_table(source, source->stage->data, data_names(source->stage, arena)->pdata[place],
+                            stage_types(arena, stage_columns(source->stage, arena))->pdata[place], error);
+}
+
+static bool load_in_server(const Source *source, const Query *query, const char *sql, Error **error)
 {
     Arena *arena = source->arena;
     GPtrArray *values = arena_list(arena);
@@ -63,12 +111,12 @@ static bool load_in_server(const Source *source, const Query *query, Error **err
     return session_exec(source->session, error,
                         "INSERT INTO %s (bf_line_id, %s) SELECT row_number() OVER (), %s FROM (%s) AS bf_q",
                         source->stage->data, arena_join(arena, data_names(source->stage, arena), ", "),
-                        arena_join(arena, values, ", "), query->sql);
+                        arena_join(arena, values, ", "), sql);
 }
 
 static bool copy_chunk(const Rows *chunk, void *context, Error **error)
 {
-    const Source *source = context;
+    Source *source = context;
     Query *query = source->details;
     g_autoptr(Arena) arena = arena_new();
     const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
@@ -91,6 +139,9 @@ static bool copy_chunk(const Rows *chunk, void *context, Error **error)
             rows_add_value(rows, value);
         }
     }
+    guint since = 0;
+    if (g_ptr_array_find(query->offered, query->since, &since) && !since_note_rows(source, chunk, since, error))
+        return false;
     if (interrupt_requested())
         return error_set(error, ERROR_STOPPED, "stopped while staging");
     return data_insert(source->stage, source->session, rows, error);
@@ -99,12 +150,16 @@ static bool copy_chunk(const Rows *chunk, void *context, Error **error)
 static bool load(Source *source, Error **error)
 {
     const Query *query = source->details;
+    const char *sql =
+        since_narrow(source, query->link ? query->link : source->session, query->since, query->sql, error);
+    if (!sql)
+        return false;
     if (stays_in_server(source, query))
-        return load_in_server(source, query, error) || error_prefix(error, "from.query");
+        return (load_in_server(source, query, sql, error) || error_prefix(error, "from.query")) &&
+               note_mark(source, query, error);
     g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);
     Session *reader = query->link ? query->link : own;
-    return (reader && transfer_stream(reader, query->sql, copy_chunk, source, error)) ||
-           error_prefix(error, "from.query");
+    return (reader && transfer_stream(reader, sql, copy_chunk, source, error)) || error_prefix(error, "from.query");
 }
 
-const SourceType query_source = {.describe = describe, .load = load};
+const SourceType query_source = {.describe = describe, .load = load, .relation = relation};

@@ -1,10 +1,12 @@
 #include "source/source.h"
 
 #include "source/data.h"
+#include "source/difference.h"
 #include "source/file.h"
 #include "source/names.h"
 #include "source/numbering.h"
 #include "source/query.h"
+#include "source/serials.h"
 #include "sql/transfer.h"
 
 static bool describe_where(Source *source, Error **error)
@@ -60,7 +62,8 @@ Source *source_open(Arena *arena, const Plan *plan, Session *session, GHashTable
     }
     source->stage->has_data = source->type->load != NULL;
     source->stage->ordered = plan->order_by->len > 0;
-    if (source->type->describe(source, error) && check_names(source, error))
+    if (source->type->describe(source, error) && check_names(source, error) &&
+        (!difference_applies(plan) || difference_check_columns(source, error)) && serials_describe(source, error))
         return source;
     error_refuse(error);
     return NULL;
@@ -68,8 +71,12 @@ Source *source_open(Arena *arena, const Plan *plan, Session *session, GHashTable
 
 bool source_create(const Source *source, Session *owner, const GPtrArray *extras, Error **error)
 {
-    return stage_create(source->stage, owner, extras, numbering_is_custom(source->plan), error) &&
-           (!source->stage->has_data || data_create(source->stage, owner, error));
+    if (!stage_create(source->stage, owner, extras, numbering_is_custom(source->plan), error))
+        return false;
+    if (!source->stage->has_data)
+        return source->plan->numbers->len == 0 || serials_create(source, owner, error);
+    return data_create(source->stage, owner, error) &&
+           (source->plan->action.kind != ACTION_SYNC || difference_create(source, owner, error));
 }
 
 static bool check_staged_keys(const Source *source, Error **error)
@@ -96,14 +103,35 @@ static bool take_digest(const Source *source, Staged *staged, Error **error)
     return (staged->digest = arena_keep(arena, digest, g_free)) != NULL;
 }
 
-bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)
+static bool fill(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)
 {
     const Stage *stage = source->stage;
-    if (stage->has_data && !(source->type->load(source, error) && data_check_keys(stage, source->session, error) &&
-                             data_complete(stage, owner, error)))
+    const bool syncs = source->plan->action.kind == ACTION_SYNC;
+    if (stage->has_data && !((syncs ? difference_load(source, owner, error) : source->type->load(source, error)) &&
+                             data_check_keys(stage, source->session, error) && data_complete(stage, owner, error)))
         return error_refuse(error);
     if (!numbering_fill(source, extras, staged, error))
         return error_refuse(error);
-    return (stage->has_data || check_staged_keys(source, error)) && take_digest(source, staged, error) &&
-           stage_complete(stage, owner, extras, error);
+    return (stage->has_data || check_staged_keys(source, error)) && take_digest(source, staged, error);
+}
+
+bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)
+{
+    Stage *stage = source->stage;
+    /* Numbers come last, and are no part of what the source gives or of its digest. */
+    GPtrArray *carried = stage->carried, *in_view = arena_list(source->arena);
+    stage->carried = arena_list(source->arena);
+    for (guint i = 0; i < carried->len - source->plan->numbers->len; i++)
+        g_ptr_array_add(stage->carried, carried->pdata[i]);
+    const bool filled = fill(source, owner, extras, staged, error);
+    stage->carried = carried;
+
+    /* A data table that holds only numbers has a row for each `seq`. */
+    StageExtra row_of_numbers = {.name = "seq AS bf_row"};
+    g_ptr_array_extend(in_view, (GPtrArray *)extras, NULL, NULL);
+    if (!stage->has_data && carried->len)
+        g_ptr_array_add(in_view, &row_of_numbers);
+    const Ledger ledger = ledger_on(stage->ledger, owner);
+    return filled && stage_complete(stage, owner, in_view, error) &&
+           (source->defers_numbers || serials_assign(source, &ledger, staged->total, NUMBERS_PREVIEWED, error));
 }

@@ -10,6 +10,8 @@ typedef struct {
     bool (*describe)(Source *source, Error **error);
     /* Fills the data table (source/data.h). NULL if the keys come straight from the target. */
     bool (*load)(Source *source, Error **error);
+    /* If set, gives a relation of the rows that `load` would add, without bf_line_id; or NULL if they need loading. */
+    const char *(*relation)(const Source *source);
 } SourceType;
 
 struct Source {
@@ -22,6 +24,9 @@ struct Source {
     const SourceType *type;
     const char *where; /* of the target's rows, if they are the source */
     void *details;     /* the type's own */
+    /* For `from.since`: the mark to read from, or NULL for all rows. Loading raises it to the greatest value read. */
+    const char *since_mark;
+    bool defers_numbers; /* the caller gives them out (source/serials.h); else staging only previews them */
 };
 
 /* Finds the target and the shape of the stage, writing nothing. Lives in `arena`. */
