@@ -248,6 +248,14 @@ void run_sweep(const Ledger *ledger, const char *name)
     }
 }
 
+void run_drop_orphans(const Ledger *ledger, int64_t run_id)
+{
+    int64_t runs = 0;
+    if (session_int(ledger->session, &runs, NULL, "SELECT count(*) FROM %s WHERE id = %" PRId64, ledger->run, run_id) &&
+        runs == 0)
+        stage_drop(ledger, run_id, NULL);
+}
+
 bool run_reserve_rate(const Ledger *ledger, int64_t run_id, int64_t microseconds, int64_t *wait, Error **error)
 {
     /* Compare and set, with no transaction that a frozen runner could leave open. */

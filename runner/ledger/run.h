@@ -76,6 +76,8 @@ bool run_withdraw(const Ledger *ledger, int64_t run_id, Error **error);
 /* Removes what is left of a plan's runs that are in RUN_STAGING, as far as no lock is in the way. Only the holder of
  * the plan's duty may call it. */
 void run_sweep(const Ledger *ledger, const char *name);
+/* Drops the tables that a stager made after a sweep had removed its run. */
+void run_drop_orphans(const Ledger *ledger, int64_t run_id);
 
 /* Reserves `microseconds` of the run's rate, and says how long to wait before using them. */
 bool run_reserve_rate(const Ledger *ledger, int64_t run_id, int64_t microseconds, int64_t *wait, Error **error);

@@ -28,7 +28,7 @@ static bool survive_cut(Fixture *f, Proxy *proxy, int64_t nth, const char *comma
 static void cut_at_the_nth_round_trip(Fixture *f)
 {
     make_counters(f, "counter", 3);
-    batchfix(f, 0, "init");
+
     Proxy *proxy = proxy_start(f);
     const int stride = g_getenv("BATCHFIX_TEST_EVERY_CUT") ? 1 : QUICK_STRIDE;
     bool was_hit = true;
