@@ -40,11 +40,12 @@ typedef struct {
     const char *target_schema, *target_name; /* NULL without a target */
     GPtrArray *keys, *carried;               /* StageColumn */
     bool has_data;
-    GPtrArray *files; /* StageFile */
-    bool has_lines;   /* bf_row gives each key's file and line */
-    bool has_rejects; /* there is a table of rejected lines */
-    bool by_line;     /* the keys are places in the source, and no columns of the target */
-    bool ordered;     /* keys have a bf_group, whose keys are adjacent and are applied in order */
+    GPtrArray *files;   /* StageFile */
+    bool has_lines;     /* bf_row gives each key's file and line */
+    bool has_rejects;   /* there is a table of rejected lines */
+    const char *digest; /* of the data table's rows, if the source has just taken it while loading them */
+    bool by_line;       /* the keys are places in the source, and no columns of the target */
+    bool ordered;       /* keys have a bf_group, whose keys are adjacent and are applied in order */
 
     const Ledger *ledger;
     const char *schema;

@@ -119,12 +119,24 @@ static void place_columns(const Source *source, LoadedFile *file, const GPtrArra
     }
 }
 
-static bool load(Source *source, Error **error)
+static const Files *place_all(const Source *source)
 {
     const Files *all = source->details;
     for (guint i = 0; i < all->files->len; i++)
         place_columns(source, all->files->pdata[i], all->headings->pdata[i]);
+    return all;
+}
+
+static bool load(Source *source, Error **error)
+{
+    const Files *all = place_all(source);
     return loading_run(source, all->files, all->expected, error);
+}
+
+bool file_scan(Source *source, TransferSink sink, void *context, int64_t *bad_lines, Error **error)
+{
+    const Files *all = place_all(source);
+    return loading_scan(source, all->files, all->expected, sink, context, bad_lines, error);
 }
 
 const SourceType file_source = {.describe = describe, .load = load};

@@ -9,7 +9,6 @@
 #include "source/data.h"
 #include "source/rejects.h"
 #include "sql/dialect.h"
-#include "sql/transfer.h"
 #include "textfile/splitter.h"
 
 enum {
@@ -36,6 +35,9 @@ typedef struct {
     pthread_mutex_t writer; /* of the one session that a single writer has */
     atomic_int_fast64_t rejected;
     atomic_bool has_failed;
+    atomic_uint_fast64_t digest;
+    TransferSink sink; /* if set, it takes the place of the data table */
+    void *sink_context;
 } Load;
 
 typedef struct {
@@ -147,6 +149,8 @@ static bool read_record(Loader *loader, Arena *arena, Error **error)
         g_autofree char *text = record.values ? NULL : text_record_raw(&record);
         if (!set_aside(loader, arena, text, &fault, error))
             return false;
+        if (loader->load->sink)
+            return true;
     }
     add_row(loader->rows, loader->row);
     return true;
@@ -221,14 +225,34 @@ static bool send_rows(Loader *loader, const Rows *rows, Error **error)
     return send_rows(loader, first, error) && send_rows(loader, second, error);
 }
 
+/* FNV-1a of each row's values, summed so that neither lines nor their order count. */
+static uint64_t digest_of(const Rows *rows)
+{
+    const uint64_t basis = UINT64_C(14695981039346656037), prime = UINT64_C(1099511628211);
+    uint64_t sum = 0;
+    for (size_t row = 0, count = rows_count(rows), width = rows_width(rows); row < count; row++) {
+        const Value *cells = rows_value(rows, row, 0);
+        uint64_t hash = basis;
+        for (const Value *cell = cells + 1; cell < cells + width; cell++) {
+            hash = (hash ^ (cell->data ? cell->length + 1 : 0)) * prime;
+            for (size_t i = 0; cell->data && i < cell->length; i++)
+                hash = (hash ^ (unsigned char)cell->data[i]) * prime;
+        }
+        sum += (hash ^ hash >> 32) * prime;
+    }
+    return sum;
+}
+
 static bool send_chunk(Loader *loader, Error **error)
 {
     Load *load = loader->load;
     const bool shares_session = loader->session == load->source->session;
+    load->digest += digest_of(loader->rows);
     if (shares_session)
         pthread_mutex_lock(&load->writer);
-    const bool sent = send_rows(loader, loader->rows, error) &&
-                      rejects_insert(load->source->stage, loader->session, loader->rejects, error);
+    const bool sent = load->sink ? load->sink(loader->rows, load->sink_context, error)
+                                 : send_rows(loader, loader->rows, error) &&
+                                       rejects_insert(load->source->stage, loader->session, loader->rejects, error);
     if (shares_session)
         pthread_mutex_unlock(&load->writer);
     rows_clear(loader->rows);
@@ -279,7 +303,7 @@ static guint prepare_loaders(Load *load, Arena *arena, Loader *loaders)
 {
     const Source *source = load->source;
     guint count = 0;
-    for (; count < MIN(source->plan->threads, MOST_LOADERS); count++) {
+    for (; count < (load->sink ? 1 : MIN(source->plan->threads, MOST_LOADERS)); count++) {
         Session *session = source->session;
         if (count > 0 && !session_dialect(session)->single_writer)
             session =
@@ -307,25 +331,22 @@ static bool hash_files(const Source *source, const GPtrArray *files, Error **err
     return true;
 }
 
-bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error)
+static bool run_load(Load *load, const GPtrArray *files, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
-    Load load = {source,
-                 expected,
-                 types,
-                 find_targets(source, arena, types),
-                 arena_alloc(arena, files->len * sizeof(Cursor)),
-                 files->len,
-                 .writer = PTHREAD_MUTEX_INITIALIZER};
+    load->types = stage_types(arena, stage_columns(load->source->stage, arena));
+    load->targets = find_targets(load->source, arena, load->types);
+    load->cursors = arena_alloc(arena, files->len * sizeof(Cursor));
+    load->cursor_count = files->len;
     for (guint i = 0; i < files->len; i++)
-        load.cursors[i] = (Cursor){files->pdata[i], i, .lock = PTHREAD_MUTEX_INITIALIZER};
+        load->cursors[i] = (Cursor){files->pdata[i], i, .lock = PTHREAD_MUTEX_INITIALIZER};
     Loader loaders[MOST_LOADERS];
-    const guint count = prepare_loaders(&load, arena, loaders);
+    const guint count = prepare_loaders(load, arena, loaders);
     guint started = 0;
     while (started < count && pthread_create(&loaders[started].thread, NULL, run_loader, &loaders[started]) == 0)
         started++;
-    bool ok = started ? hash_files(source, files, error) : error_set(error, ERROR_FATAL, "cannot start a thread");
+    bool ok = started ? load->sink || hash_files(load->source, files, error)
+                      : error_set(error, ERROR_FATAL, "cannot start a thread");
     for (guint i = 0; i < started; i++) {
         pthread_join(loaders[i].thread, NULL);
         if (ok && loaders[i].error)
@@ -333,6 +354,26 @@ bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *
         error_clear(&loaders[i].error);
     }
     for (guint i = 0; i < files->len; i++)
-        close_cursor(&load.cursors[i]);
-    return ok && rejects_find_repeats(source, load.rejected, error);
+        close_cursor(&load->cursors[i]);
+    return ok;
+}
+
+bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error)
+{
+    Load load = {source, expected, .writer = PTHREAD_MUTEX_INITIALIZER};
+    if (!run_load(&load, files, error))
+        return false;
+    /* Lines may yet be set aside, and then the table holds other values than were sent. */
+    if (!source->stage->has_rejects)
+        source->stage->digest = arena_printf(source->arena, "%016" PRIx64, (uint64_t)load.digest);
+    return rejects_find_repeats(source, load.rejected, error);
+}
+
+bool loading_scan(const Source *source, const GPtrArray *files, const GPtrArray *expected, TransferSink sink,
+                  void *context, int64_t *bad_lines, Error **error)
+{
+    Load load = {source, expected, .writer = PTHREAD_MUTEX_INITIALIZER, .sink = sink, .sink_context = context};
+    const bool scanned = run_load(&load, files, error);
+    *bad_lines = load.rejected;
+    return scanned;
 }

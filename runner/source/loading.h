@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/source.h"
+#include "sql/transfer.h"
 #include "textfile/records.h"
 
 enum {
@@ -18,5 +19,8 @@ typedef struct {
 } LoadedFile;
 
 /* `files` holds a LoadedFile for each of the stage's files, and `expected` is for text_reader_new. Gives the stage's
- * files their SHA-256. */
+ * files their SHA-256, and the stage its digest. */
 bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error);
+/* As file_scan. */
+bool loading_scan(const Source *source, const GPtrArray *files, const GPtrArray *expected, TransferSink sink,
+                  void *context, int64_t *bad_lines, Error **error);
