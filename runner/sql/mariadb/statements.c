@@ -177,8 +177,9 @@ const Dialect mariadb_dialect = {
     .message_type = "VARCHAR(1000) CHARACTER SET utf8mb4",
     .serial_type = "BIGINT",
     .primary_index = "PRIMARY",
-    .table_options = " ENGINE = InnoDB",
-    .stage_options = " ENGINE = InnoDB",
+    /* Every look-up is by primary key, and recounting a growing table would take a core from the work. */
+    .table_options = " ENGINE = InnoDB STATS_AUTO_RECALC = 0",
+    .stage_options = " ENGINE = InnoDB STATS_AUTO_RECALC = 0",
     .view_options = "ALGORITHM = MERGE SQL SECURITY INVOKER ",
     .ordered_join = "STRAIGHT_JOIN",
     .identity_override = "",
