@@ -62,11 +62,18 @@ bool cli_connect(Cli *cli, SessionAccess access)
         return error_hint(&cli->error,
                           "Add --db, or set BATCHFIX_DB, as in postgresql://user@host/db or sqlite:app.db.");
     }
+    const char *dialect = cli->dialect ? cli->dialect : g_getenv("BATCHFIX_DIALECT");
+    if (dialect && *dialect && !g_str_equal(dialect, "generic")) {
+        error_set(&cli->error, ERROR_REFUSED, "--dialect: \"%s\" is not \"generic\"", dialect);
+        return error_hint(&cli->error, "Leave it out, and batchfix uses the database's own.");
+    }
     GPtrArray *nodes = arena_list(cli->arena);
     for (char **more = cli->nodes; db; db = more ? *more++ : NULL) {
         g_ptr_array_add(nodes, parse_address(cli, db, NULL));
         if (cli->error)
             return false;
+        if (dialect && *dialect)
+            address_make_generic(nodes->pdata[nodes->len - 1]);
     }
     job->arena = cli->arena;
     job->console = console_on(&cli->terminal);

@@ -45,7 +45,7 @@ struct Cli {
     Error *error;
     Terminal terminal;
 
-    const char *db, *schema;
+    const char *db, *schema, *dialect;
     char **nodes, **links, **settings;
     gboolean json, wants_help;
     int64_t run_number;

@@ -62,6 +62,7 @@ static GArray *gather_options(Cli *cli, const GOptionEntry *own, Numbers *number
         {0, LIST_OPTION("node", &cli->nodes, "DB", "another writable node of the same cluster")},
         {0, LIST_OPTION("link", &cli->links, "NAME=DB", "another database to read from")},
         {0, TEXT_OPTION("schema", &cli->schema, "NAME", "where the batchfix_* tables are")},
+        {0, TEXT_OPTION("dialect", &cli->dialect, "generic", "use only standard SQL ($BATCHFIX_DIALECT)")},
         {0, {"yes", 'y', 0, G_OPTION_ARG_NONE, &cli->terminal.yes, "do not ask for confirmation", NULL}},
         {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &cli->wants_help, "show this help", NULL}},
     };

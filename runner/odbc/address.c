@@ -181,3 +181,8 @@ void address_set_password(Address *address, const char *password)
     else if (address->driver->set_password)
         address->driver->set_password(address, password);
 }
+
+void address_make_generic(Address *address)
+{
+    address->is_generic = true;
+}

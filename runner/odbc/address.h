@@ -16,3 +16,5 @@ const char *address_display(const Address *address);
 /* Whether `error`, from db_connect, could be cured by asking for a password: the login failed and none was given. */
 bool address_wants_password(const Address *address, const Error *error);
 void address_set_password(Address *address, const char *password);
+/* Makes db_product say DB_OTHER for its connections, which so get the generic dialect. */
+void address_make_generic(Address *address);

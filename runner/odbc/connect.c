@@ -91,6 +91,21 @@ static bool greet_sqlite(Db *db, Error **error)
            error_move(error, &failure);
 }
 
+/* These servers let an assignment see those before it, and may cut a value that is too long. */
+static bool follow_the_standard(Db *db, Error **error)
+{
+    if (db->product == DB_MYSQL) {
+        error_set(error, ERROR_REFUSED,
+                  "the generic dialect is not safe on MySQL, whose UPDATE departs from the standard");
+        return error_hint(error, "Leave --dialect out.");
+    }
+    return db->product != DB_MARIADB ||
+           db_exec(
+               db,
+               "SET sql_mode = CONCAT(@@sql_mode, ',SIMULTANEOUS_ASSIGNMENT,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')",
+               NULL, error);
+}
+
 static Db *connect_and_greet(const Address *address, Error **error)
 {
     if (address->lacks_driver) {
@@ -103,7 +118,8 @@ static Db *connect_and_greet(const Address *address, Error **error)
     if (!db || (db_speaks_mysql(db) && !greet_mysql(db, address, error)) ||
         (db->product == DB_SQLITE && !greet_sqlite(db, error)))
         return NULL;
-    return g_steal_pointer(&db);
+    db->is_generic = address->is_generic;
+    return !db->is_generic || follow_the_standard(db, error) ? g_steal_pointer(&db) : NULL;
 }
 
 Db *db_connect(const Address *address, Error **error)
@@ -137,7 +153,7 @@ void db_close(Db *db)
 
 DbProduct db_product(const Db *db)
 {
-    return db->product;
+    return db->is_generic ? DB_OTHER : db->product;
 }
 
 /* The driver's own SQLCancel would log in without TLS. A load balancer may lead to another server, where the same

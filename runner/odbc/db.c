@@ -58,23 +58,31 @@ static bool execute(Db *db, SQLHSTMT statement, const char *sql, Rows **rows, in
     return succeeded || error_move(error, &failure);
 }
 
-static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **error)
+SQLHSTMT statement_bind(Db *db, Arena *arena, const char *sql, bool wants_rows, const char **bound, Error **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    GPtrArray *pieces = arena_list(arena), *values = arena_list(arena);
-    bind_split(arena, sql, pieces, values);
-    Value *row = arena_alloc(arena, (values->len + 1) * sizeof(Value));
+    Arena *buffers = arena_keep(arena, arena_new(), (GDestroyNotify)arena_free); /* outlives the handle */
+    GPtrArray *pieces = arena_list(buffers), *values = arena_list(buffers);
+    bind_split(buffers, sql, pieces, values);
+    Value *row = arena_alloc(buffers, (values->len + 1) * sizeof(Value));
     g_autoptr(GString) text = g_string_new(pieces->pdata[0]);
     for (guint i = 0; i < values->len; i++) {
         row[i] = *(const Value *)values->pdata[i];
         parameters_append_marker(db, text, &row[i]);
         g_string_append(text, pieces->pdata[i + 1]);
     }
-    g_autoptr(Arena) handles = arena_new(); /* freed before the buffers that are bound to them */
-    SQLHSTMT statement = statement_new(db, handles, error);
-    return statement && rewrite_for_driver(db, text, rows != NULL, error) &&
-           parameters_bind(db, statement, arena, row, values->len, 1, error) &&
-           execute(db, statement, text->str, rows, count, error);
+    SQLHSTMT statement = statement_new(db, arena, error);
+    if (!statement || !rewrite_for_driver(db, text, wants_rows, error) ||
+        !parameters_bind(db, statement, buffers, row, values->len, 1, error))
+        return NULL;
+    *bound = arena_keep(buffers, g_string_free(g_steal_pointer(&text), false), g_free);
+    return statement;
+}
+
+static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    SQLHSTMT statement = statement_bind(db, arena, sql, rows != NULL, &sql, error);
+    return statement && execute(db, statement, sql, rows, count, error);
 }
 
 /* sqliteodbc reports 0 after a WITH, and an earlier statement's count after one that has none. */

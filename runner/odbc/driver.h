@@ -37,6 +37,7 @@ struct Address {
     const char *display;
     const char *password_variable;
     bool is_url;
+    bool is_generic;
     bool lacks_driver;
     bool has_password;
     bool needs_encryption; /* and the driver would go on without it */

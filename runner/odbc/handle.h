@@ -13,6 +13,7 @@ struct Db {
     SQLHDBC connection;
     bool connected;
     DbProduct product;
+    bool is_generic; /* the layers above are not to know the product */
 
     /* For MariaDB's KILL QUERY, which takes a second connection. */
     char *connection_string;

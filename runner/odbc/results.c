@@ -140,8 +140,15 @@ static bool read_row(Db *db, SQLHSTMT statement, const ValueKind *kinds, GString
     return true;
 }
 
-/* Only counts the rows if `rows` is NULL. */
-static bool read_table(Db *db, SQLHSTMT statement, SQLSMALLINT width, Rows *rows, int64_t *count, Error **error)
+typedef struct {
+    size_t chunk_bytes;
+    DbSink sink;
+    void *context;
+} Outlet;
+
+/* Only counts the rows if `rows` is NULL. Unless `outlet` is NULL, it takes each chunk that is full. */
+static bool read_table(Db *db, SQLHSTMT statement, SQLSMALLINT width, Rows *rows, const Outlet *outlet, int64_t *count,
+                       Error **error)
 {
     g_autofree ValueKind *kinds = g_new0(ValueKind, width);
     g_autoptr(GString) cell = g_string_sized_new(FIRST_ROOM);
@@ -156,7 +163,22 @@ static bool read_table(Db *db, SQLHSTMT statement, SQLSMALLINT width, Rows *rows
         if (!diagnose_check(db, statement, result, error) ||
             (rows && !read_row(db, statement, kinds, cell, rows, error)))
             return false;
+        if (outlet && rows_bytes(rows) >= outlet->chunk_bytes) {
+            if (!outlet->sink(rows, outlet->context, error))
+                return false;
+            rows_clear(rows);
+        }
     }
+}
+
+bool results_stream(Db *db, SQLHSTMT statement, size_t chunk_bytes, DbSink sink, void *context, Error **error)
+{
+    g_autoptr(Rows) rows = rows_new();
+    SQLSMALLINT width = 0;
+    int64_t count = 0;
+    return diagnose_check(db, statement, SQLNumResultCols(statement, &width), error) &&
+           read_table(db, statement, width, rows, &(Outlet){chunk_bytes, sink, context}, &count, error) &&
+           sink(rows, context, error);
 }
 
 static bool read_result(Db *db, SQLHSTMT statement, Rows **rows, int64_t *count, Error **error)
@@ -169,7 +191,7 @@ static bool read_result(Db *db, SQLHSTMT statement, Rows **rows, int64_t *count,
             rows_free(*rows);
             *rows = rows_new();
         }
-        return read_table(db, statement, width, rows ? *rows : NULL, count, error);
+        return read_table(db, statement, width, rows ? *rows : NULL, NULL, count, error);
     }
     SQLLEN matched = -1; /* psqlODBC leaves it alone where there is no count */
     SQLRowCount(statement, &matched);

@@ -85,6 +85,21 @@ bool db_stream(Db *db, const char *sql, DbSink sink, void *context, Error **erro
     return streamed;
 }
 
+static SQLHSTMT start_query(Db *db, Arena *arena, const char *sql, Error **error)
+{
+    SQLHSTMT statement = statement_bind(db, arena, sql, true, &sql, error);
+    return statement && diagnose_check(db, statement, SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS), error)
+               ? statement
+               : NULL;
+}
+
+bool db_stream_values(Db *db, const char *sql, DbSink sink, void *context, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    SQLHSTMT statement = start_query(db, arena, sql, error);
+    return statement && results_stream(db, statement, CHUNK_BYTES, sink, context, error);
+}
+
 static void add_number(Rows *rows, int64_t number)
 {
     char digits[32];
@@ -114,15 +129,10 @@ static bool describe_column(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Row
     return true;
 }
 
-Rows *db_describe(Db *db, const char *sql, Error **error)
+static Rows *describe_result(Db *db, SQLHSTMT statement, Error **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(GString) text = g_string_new(sql);
-    SQLHSTMT statement = statement_new(db, arena, error);
     SQLSMALLINT width = 0;
-    if (!statement || !rewrite_for_driver(db, text, true, error) ||
-        !diagnose_check(db, statement, SQLPrepare(statement, (SQLCHAR *)text->str, SQL_NTS), error) ||
-        !diagnose_check(db, statement, SQLNumResultCols(statement, &width), error))
+    if (!diagnose_check(db, statement, SQLNumResultCols(statement, &width), error))
         return NULL;
     g_autoptr(Rows) rows = rows_new();
     for (int i = 0; i <= DESCRIBED_UNSIGNED; i++)
@@ -132,4 +142,20 @@ Rows *db_describe(Db *db, const char *sql, Error **error)
             return NULL;
     }
     return g_steal_pointer(&rows);
+}
+
+Rows *db_describe(Db *db, const char *sql, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    SQLHSTMT statement = statement_bind(db, arena, sql, true, &sql, error);
+    if (!statement || !diagnose_check(db, statement, SQLPrepare(statement, (SQLCHAR *)sql, SQL_NTS), error))
+        return NULL;
+    return describe_result(db, statement, error);
+}
+
+Rows *db_describe_by_running(Db *db, const char *sql, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    SQLHSTMT statement = start_query(db, arena, sql, error);
+    return statement ? describe_result(db, statement, error) : NULL;
 }

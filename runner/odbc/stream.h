@@ -10,6 +10,9 @@ typedef bool (*DbSink)(const Rows *chunk, void *context, Error **error);
  * each cell as text. All drivers but SQLite's still hold each result whole. */
 bool db_stream(Db *db, const char *sql, DbSink sink, void *context, Error **error);
 
+/* The same for the one result of a query that may have bind tokens, with cells as db_query gives them. */
+bool db_stream_values(Db *db, const char *sql, DbSink sink, void *context, Error **error);
+
 enum {
     DESCRIBED_NAME,
     DESCRIBED_TYPE,     /* the database's name for it, without modifiers */
@@ -20,3 +23,5 @@ enum {
 
 /* Prepares `sql`, which has no bind tokens, and gives one row for each column of its result. */
 Rows *db_describe(Db *db, const char *sql, Error **error);
+/* The same by running it, so it may have bind tokens. */
+Rows *db_describe_by_running(Db *db, const char *sql, Error **error);

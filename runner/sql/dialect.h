@@ -13,6 +13,9 @@ enum {
     SILENCE_LIMIT_SECONDS = 10 /* after which the server ends the transaction of a runner that sends nothing */
 };
 
+/* Stands in SQL for this host's time, where the server's cannot be had. */
+#define CLIENT_CLOCK "{batchfix clock}"
+
 typedef enum {
     LOCK_NONE = 0,
     LOCK_TO_UPDATE = 1 << 0,
@@ -70,6 +73,8 @@ struct Dialect {
     const Codec *codec;
 
     char quote;
+    bool is_generic;             /* so only `lock` is sure not to wait, and only standard types are known */
+    bool has_information_schema; /* of the generic dialect */
     bool has_schemas;
     bool single_writer;        /* one transaction at a time, for the whole database */
     bool pipelines;            /* several statements may travel together */
@@ -81,6 +86,7 @@ struct Dialect {
 
     const char *name_type;     /* up to 200 characters, compared exactly */
     const char *text_type;     /* of any length */
+    const char *bytes_type;    /* of the generic dialect */
     const char *status_type;   /* in which %s stands for the list of statuses */
     const char *message_type;  /* up to 1,000 characters */
     const char *serial_type;   /* 64 bits, and the table's own order when it is the primary key */
@@ -90,6 +96,7 @@ struct Dialect {
     const char *view_options;
     const char *ordered_join;      /* an inner join whose left side leads */
     const char *identity_override; /* before the SELECT of an insert that gives identity columns */
+    const char *explain;           /* before a statement, to have it checked and not run; may be empty */
     const char *analyze;           /* before a table's name; NULL where statistics do not matter */
 
     const char *now; /* microseconds since 1970 by the server's clock, as of this statement */
@@ -107,6 +114,7 @@ struct Dialect {
     const char *read_only; /* where `localise` is set: what makes a transaction read only */
     /* If set, gives the statement that adapts the connection whenever the mode differs from the last transaction's. */
     const char *(*switch_mode)(Arena *arena, const Dialect *dialect, TransactionMode mode);
+    /* If these are unset, transactions are ODBC's own. */
     void (*begin)(Arena *arena, const Dialect *dialect, TransactionMode mode, GPtrArray *statements);
     void (*end)(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements);
 
@@ -138,6 +146,7 @@ struct Dialect {
 extern const Dialect postgresql_dialect;
 extern const Dialect mariadb_dialect;
 extern const Dialect sqlite_dialect;
+extern const Dialect generic_dialect;
 Dialect mysql_dialect(void);
 
 /* Pieces that several dialects share. */

@@ -1,6 +1,9 @@
 #include "sql/session.h"
 
+#include <inttypes.h>
+
 #include "base/interrupt.h"
+#include "odbc/standard.h"
 #include "sql/dialect.h"
 
 #define PATIENCE (60 * G_TIME_SPAN_SECOND)
@@ -32,8 +35,10 @@ static Dialect dialect_of(DbProduct product)
         return postgresql_dialect;
     case DB_MARIADB:
         return mariadb_dialect;
-    default:
+    case DB_MYSQL:
         return mysql_dialect();
+    default:
+        return generic_dialect;
     }
 }
 
@@ -44,11 +49,15 @@ static bool send_once(Session *session, const char *sql, int64_t *changed, Rows 
         return error_set(error, ERROR_CONNECTION, "cannot reach %s", address_display(session->address));
     if (!session->in_transaction)
         g_string_assign(session->unsent, session->preamble);
-    g_autofree char *joined = session->unsent->len ? g_strconcat(session->unsent->str, sql, NULL) : NULL;
+    g_autoptr(GString) text = g_string_append(g_string_new(session->unsent->str), sql);
     g_string_truncate(session->unsent, 0);
+    if (session->dialect.is_generic) {
+        g_autofree char *now = g_strdup_printf("%" PRId64, g_get_real_time());
+        g_string_replace(text, CLIENT_CLOCK, now, 0);
+    }
     if (!rows)
-        return db_exec(session->db, joined ? joined : sql, changed, error);
-    *rows = db_query(session->db, joined ? joined : sql, error);
+        return db_exec(session->db, text->str, changed, error);
+    *rows = db_query(session->db, text->str, error);
     return *rows != NULL;
 }
 
@@ -111,14 +120,9 @@ bool session_reconnect(Session *session, const Address *address, Error **error)
     session->db = db_connect(session->address, error);
     if (!session->db)
         return false;
-    if (db_product(session->db) == DB_OTHER) {
-        error_set(error, ERROR_FATAL, "%s is not SQLite, PostgreSQL or MariaDB", address_display(session->address));
-    } else {
-        session->dialect = dialect_of(db_product(session->db));
-        if (apply_set_up(session, error) &&
-            session->dialect.greet(session->db, &session->dialect, session->access, error))
-            return true;
-    }
+    session->dialect = dialect_of(db_product(session->db));
+    if (apply_set_up(session, error) && session->dialect.greet(session->db, &session->dialect, session->access, error))
+        return true;
     g_clear_pointer(&session->db, db_close);
     return false;
 }
@@ -208,9 +212,8 @@ bool session_send_later(Session *session, const char *statement, Error **error)
     return true;
 }
 
-bool session_begin(Session *session, TransactionMode mode, Error **error)
+static bool begin_in_sql(Session *session, TransactionMode mode, Error **error)
 {
-    g_assert(!session->in_transaction);
     g_autoptr(Arena) arena = arena_new();
     const Dialect *dialect = &session->dialect;
     GPtrArray *statements = arena_list(arena);
@@ -226,19 +229,48 @@ bool session_begin(Session *session, TransactionMode mode, Error **error)
     else if (!send_boundary(session, statements, error))
         return false;
     session->switched_mode = (int)mode;
+    return true;
+}
+
+static bool begin_in_odbc(Session *session, TransactionMode mode, Error **error)
+{
+    session->mode = session->access == SESSION_READER ? mode | TRANSACTION_SNAPSHOT : mode;
+    if (!session->db)
+        return error_set(error, ERROR_CONNECTION, "cannot reach %s", address_display(session->address));
+    return db_begin(session->db,
+                    session->dialect.single_writer         ? ISOLATION_SERIALIZABLE
+                    : session->mode & TRANSACTION_SNAPSHOT ? ISOLATION_REPEATABLE_READ
+                                                           : ISOLATION_READ_COMMITTED,
+                    error);
+}
+
+bool session_begin(Session *session, TransactionMode mode, Error **error)
+{
+    g_assert(!session->in_transaction);
+    if (!(session->dialect.begin ? begin_in_sql : begin_in_odbc)(session, mode, error))
+        return false;
     session->in_transaction = true;
     session->failed = false;
     return true;
 }
 
-bool session_commit(Session *session, Error **error)
+static bool send_commit(Session *session, Error **error)
 {
-    g_assert(session->in_transaction);
+    /* A driver may report success for a commit on a connection that it knows to be lost. */
+    if (!session->dialect.end)
+        return db_exec(session->db, "SELECT 1", NULL, error) &&
+               db_end(session->db, !(session->mode & TRANSACTION_SNAPSHOT), error);
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *statements = arena_list(arena);
     session->dialect.end(arena, &session->dialect, session->mode, true, statements);
+    return send_boundary(session, statements, error);
+}
+
+bool session_commit(Session *session, Error **error)
+{
+    g_assert(session->in_transaction);
     const bool committed = session->failed ? error_set(error, ERROR_FATAL, "cannot commit after a failed statement")
-                                           : send_boundary(session, statements, error);
+                                           : send_commit(session, error);
     if (committed)
         session->in_transaction = false;
     session_rollback(session);
@@ -251,7 +283,10 @@ void session_rollback(Session *session)
         return;
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *statements = arena_list(arena);
-    session->dialect.end(arena, &session->dialect, session->mode, false, statements);
+    if (session->dialect.end)
+        session->dialect.end(arena, &session->dialect, session->mode, false, statements);
+    else if (session->db)
+        db_end(session->db, false, NULL);
     g_string_truncate(session->unsent, 0);
     /* The server may have rolled back already, and a lost connection shows at the next statement. */
     FOR_EACH (const char, statement, statements)

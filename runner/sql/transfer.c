@@ -60,6 +60,9 @@ Rows *transfer_select(Session *session, const GPtrArray *expressions, const GPtr
 /* SHOW, PRAGMA and the like: short answers that no other query can wrap. */
 static bool stream_command(Session *session, const char *command, Receiver *receiver, Error **error)
 {
+    if (session_dialect(session)->is_generic)
+        return error_set(error, ERROR_STATEMENT,
+                         "the generic dialect has no read-only connection, so it runs only queries here");
     Rows *rows = session_query(session, error, "%s", command);
     if (!rows)
         return false;

@@ -183,6 +183,7 @@ const Dialect mariadb_dialect = {
     .view_options = "ALGORITHM = MERGE SQL SECURITY INVOKER ",
     .ordered_join = "STRAIGHT_JOIN",
     .identity_override = "",
+    .explain = "EXPLAIN ",
     .now = "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
     .current_user = "CURRENT_USER()",
     .session_id = "CONNECTION_ID()",

@@ -166,6 +166,7 @@ const Dialect postgresql_dialect = {
     .ordered_join = "JOIN",
     .identity_override = "OVERRIDING SYSTEM VALUE ",
     .analyze = "ANALYZE",
+    .explain = "EXPLAIN ",
     .now = "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)",
     .current_user = "session_user",
     .role = "current_user",

@@ -73,6 +73,7 @@ const Dialect sqlite_dialect = {
     .view_options = "",
     .ordered_join = "CROSS JOIN",
     .identity_override = "",
+    .explain = "EXPLAIN ",
     .now = "(CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER) * 1000)",
     .current_user = "NULL",
     .session_id = "NULL",

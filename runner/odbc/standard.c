@@ -1,0 +1,91 @@
+#include "odbc/standard.h"
+
+#include "odbc/diagnose.h"
+#include "odbc/results.h"
+#include "odbc/statement.h"
+
+static SQLUSMALLINT short_info(const Db *db, SQLUSMALLINT question)
+{
+    SQLUSMALLINT answer = 0;
+    SQLGetInfo(db->connection, question, &answer, sizeof answer, NULL);
+    return answer;
+}
+
+DbTraits db_traits(Db *db, Arena *arena)
+{
+    char quote[8] = "", catalog[1024] = "";
+    SQLUINTEGER catalog_usage = 0;
+    SQLGetInfo(db->connection, SQL_IDENTIFIER_QUOTE_CHAR, quote, sizeof quote, NULL);
+    SQLGetInfo(db->connection, SQL_CATALOG_USAGE, &catalog_usage, sizeof catalog_usage, NULL);
+    if (catalog_usage)
+        SQLGetConnectAttr(db->connection, SQL_ATTR_CURRENT_CATALOG, catalog, sizeof catalog, NULL);
+    return (DbTraits){*g_strstrip(quote), short_info(db, SQL_TXN_CAPABLE) != SQL_TC_NONE,
+                      short_info(db, SQL_IDENTIFIER_CASE) != SQL_IC_SENSITIVE, db_speaks_mysql(db),
+                      *catalog ? arena_copy(arena, catalog) : NULL};
+}
+
+static bool check(Db *db, SQLRETURN result, Error **error)
+{
+    if (SQL_SUCCEEDED(result))
+        return true;
+    Error *failure = diagnose_read(db->product, SQL_HANDLE_DBC, db->connection);
+    return error_move(error, &failure);
+}
+
+static bool set_attribute(Db *db, SQLINTEGER attribute, SQLULEN value, Error **error)
+{
+    return check(db, SQLSetConnectAttr(db->connection, attribute, GSIZE_TO_POINTER(value), 0), error);
+}
+
+bool db_begin(Db *db, Isolation isolation, Error **error)
+{
+    static const SQLUINTEGER levels[] = {SQL_TXN_READ_COMMITTED, SQL_TXN_REPEATABLE_READ, SQL_TXN_SERIALIZABLE};
+    SQLUINTEGER offered = 0;
+    SQLGetInfo(db->connection, SQL_TXN_ISOLATION_OPTION, &offered, sizeof offered, NULL);
+    while (isolation < ISOLATION_SERIALIZABLE && !(offered & levels[isolation]))
+        isolation++;
+    return set_attribute(db, SQL_ATTR_TXN_ISOLATION, levels[isolation], error) &&
+           set_attribute(db, SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF, error);
+}
+
+/* Turning autocommit on would commit whatever is still open. */
+bool db_end(Db *db, bool commit, Error **error)
+{
+    return check(db, SQLEndTran(SQL_HANDLE_DBC, db->connection, commit ? SQL_COMMIT : SQL_ROLLBACK), error) &&
+           set_attribute(db, SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON, error);
+}
+
+#define NAME(text) (SQLCHAR *)(text), (text) ? SQL_NTS : 0
+#define NO_TABLE NULL, 0, NULL, 0, NULL, 0
+
+static SQLRETURN ask(SQLHSTMT statement, DbQuestion question, const char *catalog, const char *schema,
+                     const char *table)
+{
+    switch (question) {
+    case ASK_TABLES:
+        return SQLTables(statement, NAME(catalog), NAME(schema), NAME(table), NULL, 0);
+    case ASK_COLUMNS:
+        return SQLColumns(statement, NAME(catalog), NAME(schema), NAME(table), NULL, 0);
+    case ASK_PRIMARY_KEYS:
+        return SQLPrimaryKeys(statement, NAME(catalog), NAME(schema), NAME(table));
+    case ASK_STATISTICS:
+        return SQLStatistics(statement, NAME(catalog), NAME(schema), NAME(table), SQL_INDEX_ALL, SQL_QUICK);
+    case ASK_FOREIGN_KEYS_FROM:
+        return SQLForeignKeys(statement, NO_TABLE, NAME(catalog), NAME(schema), NAME(table));
+    case ASK_FOREIGN_KEYS_TO:
+        return SQLForeignKeys(statement, NAME(catalog), NAME(schema), NAME(table), NO_TABLE);
+    default:
+        return SQLGetTypeInfo(statement, question == ASK_LONG_TEXT_TYPES ? SQL_LONGVARCHAR : SQL_LONGVARBINARY);
+    }
+}
+
+Rows *db_ask(Db *db, DbQuestion question, const char *catalog, const char *schema, const char *table, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    g_autoptr(Rows) rows = NULL;
+    SQLHSTMT statement = statement_new(db, arena, error);
+    if (!statement || !diagnose_check(db, statement, ask(statement, question, catalog, schema, table), error) ||
+        !results_read(db, statement, &rows, NULL, error))
+        return NULL;
+    return rows ? g_steal_pointer(&rows) : rows_new();
+}

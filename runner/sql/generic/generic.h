@@ -1,0 +1,15 @@
+/* What the files of the generic dialect share. */
+#pragma once
+
+#include "sql/codec.h"
+#include "sql/dialect.h"
+#include "sql/introspection.h"
+
+extern const Codec generic_codec;
+extern const Introspection generic_introspection, generic_schemaless_introspection;
+
+/* A column of a type as ODBC reports it: the database's name for it, its size, and its decimal digits. */
+Column *generic_column(Arena *arena, const char *name, const char *type, int64_t size, int64_t digits);
+/* Parses a type as SQL writes it. Its family is TYPE_OTHER unless it is a standard one or a usual synonym. */
+Column *generic_declared(Arena *arena, const char *name, const char *type);
+const char *generic_operand(Arena *arena, const Column *column, const Value *value);
