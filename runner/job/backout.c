@@ -143,6 +143,17 @@ static bool revert(Job *job, const Pace *pace, Step step, const Selection *selec
     }
 }
 
+/* Another runner may have put conflicts back to try them again. They are no reason to end with work left. */
+static bool revert_with_others(Job *job, const Pace *pace, Step step, const Selection *selection, bool takes_all,
+                               Statuses statuses, Error **error)
+{
+    const int64_t epoch = job->run->epoch;
+    bool ok = revert(job, pace, step, selection, statuses, error);
+    while (ok && takes_all && job->tally.of[KEY_COMPLETED] && job->run->epoch == epoch)
+        ok = revert(job, pace, step, selection, STATUS_BIT(KEY_COMPLETED), error);
+    return ok || work_settle(job, false, error);
+}
+
 static bool record_end(const Job *job, Error **error)
 {
     const Tally *tally = &job->tally;
@@ -167,7 +178,9 @@ static bool back_out(Job *job, const Selector *selector, const Pace *pace, Statu
     const char *question = arena_printf(job->arena, "Back out %s?", text_counted(job->arena, selection.count, "key"));
     return job->console.confirm(job->console.context, summary_of_backout(job, selection.count), question, error) &&
            work_enter(job, DIRECTION_BACKOUT, "backout", selector, error) &&
-           work_settle(job, revert(job, pace, step, &selection, statuses, error), error) && record_end(job, error);
+           revert_with_others(job, pace, step, &selection, !work_describe_selector(job->arena, selector), statuses,
+                              error) &&
+           record_end(job, error);
 }
 
 bool backout_run(Job *job, const Selector *selector, const Pace *pace, bool accept_changes, Outcome *outcome,
