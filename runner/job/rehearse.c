@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "job/effects.h"
+#include "job/since.h"
 #include "job/staging.h"
 #include "job/trial.h"
 #include "plan/describe.h"
@@ -210,7 +211,8 @@ static bool stage_sample(const Rehearser *rehearser, Run *run, Keys *keys, Error
     stage_assign(job->stage, job->ledger, job->arena, run->id);
     const GPtrArray *extras = image_set_extras(rehearser->fix->images, owner, job->arena);
     presence_guard(job->presence, job->session);
-    const bool filled = narrow_source(rehearser, error) && source_create(rehearser->source, owner, extras, error) &&
+    const bool filled = since_find_mark(job, &rehearser->source->since_mark, error) &&
+                        narrow_source(rehearser, error) && source_create(rehearser->source, owner, extras, error) &&
                         fix_create(rehearser->fix, owner, error) && staging_grant(job, run->id, error) &&
                         source_stage(rehearser->source, owner, extras, &staged, error) &&
                         staging_grant(job, run->id, error) && fix_verify(rehearser->fix, job->session, error);

@@ -59,20 +59,26 @@ static bool restore_updated(const Part *part, Error **error)
     return update_rows(part, &join, old_values(part->capture, part->batch->session, part->batch->arena), error);
 }
 
-/* Whether the column refers to rows that may come back only after its own. It then comes back as NULL at first. */
-static bool refers_ahead(const Part *part, const Column *column)
+/* Whether `key` leads to deleted rows of the part's capture or, `distance` on from it, of a later one. */
+static bool leads_ahead(const Part *part, const ForeignKey *key, guint distance)
 {
     guint place = 0;
     g_ptr_array_find(part->set->captures, part->capture, &place);
-    place += !session_dialect(part->batch->session)->checks_row_by_row;
+    for (guint i = place + distance; i < part->set->captures->len; i++) {
+        const Capture *later = part->set->captures->pdata[i];
+        if (later->changes & ROW_DELETED && capture_is_parent(later, key))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the column refers to rows that may come back only after its own. It then comes back as NULL at first. */
+static bool refers_ahead(const Part *part, const Column *column)
+{
     FOR_EACH (const ForeignKey, key, part->capture->table->parents) {
-        if (!column->nullable || !g_ptr_array_find_with_equal_func(key->child_columns, column->name, g_str_equal, NULL))
-            continue;
-        for (guint i = place; i < part->set->captures->len; i++) {
-            const Capture *later = part->set->captures->pdata[i];
-            if (later->changes & ROW_DELETED && capture_is_parent(later, key))
-                return true;
-        }
+        if (column->nullable && g_ptr_array_find_with_equal_func(key->child_columns, column->name, g_str_equal, NULL) &&
+            leads_ahead(part, key, !session_dialect(part->batch->session)->checks_row_by_row))
+            return true;
     }
     return false;
 }
@@ -172,29 +178,26 @@ static bool remove_inserted(const Part *part, Error **error)
     return true;
 }
 
-static bool refers_to_itself(const Capture *capture)
+/* An updated row may have taken a deleted one's unique value, so it goes first, unless it may have referred to a row
+ * that is not back yet. */
+static bool updates_wait(const Part *part)
 {
-    FOR_EACH (const ForeignKey, key, capture->table->parents) {
-        if (capture_is_parent(capture, key))
+    FOR_EACH (const ForeignKey, key, part->capture->table->parents) {
+        if (leads_ahead(part, key, 0))
             return true;
     }
-    return false;
+    return part->capture->changes == ROW_UPDATED;
 }
 
-/* An updated row may have taken a deleted one's unique value, so it goes first, unless it may have referred to that
- * row. */
 static bool restore_rows(const Part *part, Error **error)
 {
-    if (part->capture->changes == ROW_UPDATED)
-        return true;
-    return refers_to_itself(part->capture) ? restore_deleted(part, error) && restore_updated(part, error)
-                                           : restore_updated(part, error) && restore_deleted(part, error);
+    return (updates_wait(part) || restore_updated(part, error)) && restore_deleted(part, error);
 }
 
 /* References that were cleared come back once every row is there again. */
 static bool restore_references(const Part *part, Error **error)
 {
-    return part->capture->changes == ROW_UPDATED ? restore_updated(part, error) : complete_deleted(part, error);
+    return (!updates_wait(part) || restore_updated(part, error)) && complete_deleted(part, error);
 }
 
 /* Inserted rows that only the restored ones referred to are free by now. */

@@ -358,6 +358,10 @@ static void every_table_comes_back(Fixture *f)
     const int count = comma && *comma ? (int)g_ascii_strtoll(comma + 1, NULL, 10) : USUAL_SEEDS;
     for (int seed = first; seed < first + count; seed++)
         try_seed(f, seed);
+    /* These once found faults: the year 0 from Lua, and a cleared reference within a cycle of tables. */
+    static const int telling[] = {37, 53};
+    for (size_t i = 0; !seeds && i < G_N_ELEMENTS(telling); i++)
+        try_seed(f, telling[i]);
 }
 
 int main(void)

@@ -160,7 +160,19 @@ static void takes_any_source_and_action(Fixture *f)
     assert_contains(out, "counter id=2  updated   n       0    7\n  counter id=9  inserted  n            8\n");
     write_plan(f, "%s, insert = true", source);
     assert_json(program_json(rehearse(f, 4, "--json")), "restored=1 failed=1");
+    write_plan(f, "table = 'counter', from = { query = 'SELECT 2 * id AS id, 1 AS n FROM counter' }, where = '1 = 1',"
+                  " sync = { delete = true }, expect = { max_deleted = 2 }");
+    assert_json(program_json(rehearse(f, 0, "--json")), "total=5 restored=5");
     assert_sql(f, "0|0", "SELECT (SELECT COUNT(*) FROM batchfix_run), (SELECT COUNT(*) FROM batchfix_failure)");
+}
+
+static void draws_no_document_numbers(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    batchfix(f, 0, "sequence create memo --format %%n");
+    write_plan(f, COUNT_UP "number = { doc = 'memo' }, update = { n = 'CAST(:doc AS INTEGER)' }");
+    assert_contains(program_out(rehearse(f, 0, "")), "counter id=3  updated  n       0    3\n");
+    assert_string_equal(program_out(batchfix(f, 0, "sequence next memo")), "1\n");
 }
 
 static void refuses_to_empty_a_table(Fixture *f)
@@ -186,6 +198,7 @@ int main(void)
         ON_SERVERS(gives_way_to_a_locked_row),
         ON_POSTGRESQL(checks_deferred_constraints),
         ON_EVERY_ENGINE(takes_any_source_and_action),
+        ON_EVERY_ENGINE(draws_no_document_numbers),
         ON_SQLITE(refuses_to_empty_a_table),
     };
     return RUN_TESTS(tests);
