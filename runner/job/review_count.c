@@ -145,9 +145,70 @@ static bool count_query(Review *review, Error **error)
     return twice && (rows_count(twice) == 0 || refuse_doubled_key(review, rows_value(twice, 0, 0), error));
 }
 
-static bool count_file(Review *review G_GNUC_UNUSED, Error **error)
+/* The keys of a file that have been seen, as hashes, up to a number that keeps memory flat. */
+typedef struct {
+    Review *review;
+    GHashTable *seen;
+    int64_t repeats;
+} FileKeys;
+
+enum {
+    MOST_COMPARED_KEYS = 1000000
+};
+
+static bool take_line(FileKeys *keys, const Value *values, Error **error)
 {
-    return error_set(error, ERROR_REFUSED, "a file is read only when it is staged");
+    const Stage *stage = keys->review->source->stage;
+    guint64 hash = 14695981039346656037U; /* FNV-1a, over each value with its closing zero */
+    for (guint i = 0; i < stage->keys->len; i++) {
+        if (!values[i].data)
+            return refuse_null_key(((const StageColumn *)stage->keys->pdata[i])->column->name, error);
+        for (size_t at = 0; at <= values[i].length; at++)
+            hash = (hash ^ (guchar)values[i].data[at]) * 1099511628211U;
+    }
+    void *item = GSIZE_TO_POINTER(hash); // NOLINT(performance-no-int-to-ptr)
+    const bool is_new = g_hash_table_size(keys->seen) < MOST_COMPARED_KEYS ? g_hash_table_add(keys->seen, item)
+                                                                           : !g_hash_table_contains(keys->seen, item);
+    return is_new || ++keys->repeats <= keys->review->job->plan->source.max_bad_lines ||
+           refuse_doubled_key(keys->review, values, error);
+}
+
+static bool take_lines(const Rows *chunk, void *context, Error **error)
+{
+    FileKeys *keys = context;
+    Review *review = keys->review;
+    for (size_t row = 0; row < rows_count(chunk); row++) {
+        const Value *values = rows_value(chunk, row, 1);
+        for (size_t i = 0; review->count < SAMPLE_ROWS && i < rows_width(review->sample); i++)
+            rows_add_value(review->sample, values[i]);
+        review->count++;
+        if (!take_line(keys, values, error))
+            return false;
+    }
+    return true;
+}
+
+static bool count_file(Review *review, Error **error)
+{
+    Arena *arena = review->job->arena;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    int64_t bad_lines = 0;
+    review->count = 0;
+    begin_sample(review, stage_types(arena, stage_columns(review->source->stage, arena)));
+    FileKeys keys = {review, seen, 0};
+    if (!file_scan(review->source, take_lines, &keys, &bad_lines, error))
+        return false;
+    review->count += bad_lines;
+    bad_lines += keys.repeats;
+    if (bad_lines > review->job->plan->source.max_bad_lines)
+        return error_set(error, ERROR_REFUSED, "the source has %s, more than from.max_bad_lines allows",
+                         text_counted(arena, bad_lines, "bad line"));
+    if (review->count > MOST_COMPARED_KEYS)
+        review_note(review, "source", "a key that comes twice after the first %s lines shows only at staging",
+                    text_count(arena, MOST_COMPARED_KEYS));
+    if (bad_lines)
+        review_note(review, "source", "%s will be set aside as FAILED", text_counted(arena, bad_lines, "bad line"));
+    return true;
 }
 
 bool review_count(Review *review, Error **error)
