@@ -15,7 +15,7 @@ static ExitCode stage(Cli *cli)
     cli_catch_signals();
     cli->terminal.yes = true; /* it changes none of the user's data */
     Fix *fix = NULL;
-    if (staging_ensure(&cli->job, &(StagingOptions){again, replace, accept_changes, false}, &fix, &cli->error)) {
+    if (staging_ensure(&cli->job, &(StagingOptions){again, replace, accept_changes, false, 0}, &fix, &cli->error)) {
         if (!fix)
             console_say(&cli->terminal, "\"%s\" is staged already; --replace stages it anew", cli->job.name);
         cli_show_status(cli);

@@ -52,6 +52,8 @@ bool batch_move(Batch *batch, const Keys *keys, KeyStatus to, const char *messag
         arena_printf(arena, "%s AND status = '%s'", keys_sql(arena, keys, "seq"), key_status_name(batch->from));
     /* The time orders keys that changed the same row. It is taken while their rows are locked. */
     const char *stamp = batch->may_share_rows ? arena_printf(arena, ", bf_at = %s", ledger_now(&batch->ledger)) : "";
+    if (to == KEY_COMPLETED && batch->row_change)
+        stamp = arena_printf(arena, "%s, bf_change = %d", stamp, batch->row_change);
     int64_t moved = 0;
     if ((key_status_is_trouble(batch->from) &&
          !failure_remove(&batch->ledger, stage->run_id, keys, batch->from, error)) ||

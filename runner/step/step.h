@@ -46,6 +46,7 @@ typedef struct {
     bool may_share_rows; /* with other batches, so that the order between them matters */
     Keys held;           /* by an earlier key of their group */
     GPtrArray *blames;   /* Blame, for STEP_BLAMED */
+    int row_change;      /* unless 0, the bf_change that keys get as they become COMPLETED */
 } Batch;
 
 /* All but the first roll the batch back. */

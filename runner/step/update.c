@@ -1,5 +1,6 @@
 #include "step/update.h"
 
+#include "sql/updating.h"
 #include "step/computed.h"
 #include "step/images.h"
 #include "step/lock.h"
@@ -132,7 +133,7 @@ static bool verify(const Fix *fix, Session *session, Error **error)
     const Update *update = fix->details;
     const Join join = join_for(fix, session, fix->arena, "bf_seq < 0");
     /* EXPLAIN checks names, types and privileges, and fires no statement trigger. */
-    return session_exec(session, error, "EXPLAIN %s",
+    return session_exec(session, error, "%s%s", session_dialect(session)->explain,
                         session_dialect(session)->update_join(session, fix->arena, &join, update->assignments)) ||
            error_prefix(error, "update");
 }
@@ -181,11 +182,11 @@ static StepOutcome update_locked(const Fix *fix, Batch *batch, const Keys *keys,
     const char *filter = keys_sql(batch->arena, keys, "bf_seq");
     const Join join = join_for(fix, batch->session, batch->arena, filter);
     int64_t updated = 0;
-    const bool changed =
-        in_one ? update_with_statuses(fix, batch, filter, &updated, error)
-               : images_before(fix, batch, keys, NULL, LOCK_NONE, error) &&
-                     session_change(batch->session, &updated, error, "%s",
-                                    dialect->update_join(batch->session, batch->arena, &join, update->assignments));
+    const bool changed = in_one ? update_with_statuses(fix, batch, filter, &updated, error)
+                                : images_before(fix, batch, keys, NULL, LOCK_NONE, error) &&
+                                      session_change(batch->session, &updated, error, "%s",
+                                                     updating_join(batch->session, batch->arena, &join,
+                                                                   update->assignments, update->has_triggers));
     if (!changed || !fix_check_count(fix->target.table, keys->count, updated, error))
         return STEP_FAILED;
     const StepOutcome imaged =
