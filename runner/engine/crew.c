@@ -26,7 +26,19 @@ struct Crew {
     int64_t progressed_at;
     const char *obstacle; /* the last one met since then */
     int outages;
+    bool had_outage; /* since the tracks were laid */
 };
+
+static void lay_tracks(Crew *crew)
+{
+    const Work *work = crew->work;
+    for (guint i = 0; i < crew->count; i++) {
+        const Lane *lane = work->lanes->pdata[work->step.backwards && !work->in_order ? crew->count - 1 - i : i];
+        crew->tracks[i] = (Track){lane->thread_id, keys_range(lane->first, lane->last), .behind = keys_range(1, 0)};
+    }
+    crew->first_open = 0;
+    crew->had_outage = false;
+}
 
 Crew *crew_new(const Work *work)
 {
@@ -35,10 +47,7 @@ Crew *crew_new(const Work *work)
                    .errands = g_array_new(false, true, sizeof(Errand)), .progressed_at = g_get_monotonic_time()};
     pthread_mutex_init(&crew->lock, NULL);
     clock_init_condition(&crew->changed);
-    for (guint i = 0; i < crew->count; i++) {
-        const Lane *lane = work->lanes->pdata[work->step.backwards && !work->in_order ? crew->count - 1 - i : i];
-        crew->tracks[i] = (Track){lane->thread_id, keys_range(lane->first, lane->last), .behind = keys_range(1, 0)};
-    }
+    lay_tracks(crew);
     return crew;
 }
 
@@ -190,6 +199,9 @@ void crew_return(Crew *crew, Track *track, bool busy)
     }
     while (crew->first_open < crew->count && crew->tracks[crew->first_open].done)
         crew->first_open++;
+    /* A failover may have lost commits, whose keys are then to do again. */
+    if (crew->first_open == crew->count && crew->had_outage)
+        lay_tracks(crew);
     if (is_over(crew))
         pthread_cond_broadcast(&crew->changed);
     pthread_mutex_unlock(&crew->lock);
@@ -251,5 +263,6 @@ void crew_note_outage(Crew *crew, bool is_out)
 {
     pthread_mutex_lock(&crew->lock);
     crew->outages += is_out ? 1 : -1;
+    crew->had_outage = true;
     pthread_mutex_unlock(&crew->lock);
 }

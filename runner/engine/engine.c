@@ -110,7 +110,9 @@ static bool check_sight(Supervisor *supervisor, const Sighting *sighting, Error 
         supervisor->blind_since = now;
     if (!supervisor->blind_since || now - supervisor->blind_since < OUTAGE_LIMIT_SECONDS * G_TIME_SPAN_SECOND)
         return true;
-    error_set(error, ERROR_CONNECTION, "cannot read the run from %s", address_display(session_address(work->like)));
+    g_autoptr(Arena) arena = arena_new();
+    const char *trouble = presence_trouble(work->presence, arena);
+    error_set(error, ERROR_CONNECTION, "%s", trouble ? trouble : "the database does not answer");
     return outage_give_up(error);
 }
 

@@ -40,6 +40,7 @@ struct Presence {
     char *waiting_for;
     int64_t moved, committed_at, attached_at, noted_at;
     int64_t visiting_since; /* 0 between visits */
+    char *trouble;
     Meter speed, sample;
     char *waited_for; /* at some time during the sample */
 };
@@ -109,7 +110,10 @@ static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error
 
 static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
 {
-    if (!presence->session && !(presence->session = outage_connect(&presence->outage, NULL, SESSION_WRITER, error)))
+    const bool is_new = !presence->session;
+    if (is_new && !(presence->session = outage_connect(&presence->outage, NULL, SESSION_WRITER, error)))
+        return false;
+    if ((is_new || beats) && !cluster_check_writable(presence->session, error))
         return false;
     g_autoptr(Arena) arena = arena_new();
     const Ledger ledger = ledger_on(presence->ledger, presence->session);
@@ -118,8 +122,7 @@ static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
     if (!beats)
         return true;
     const Heartbeat heartbeat = compose(presence, arena);
-    return cluster_check_writable(presence->session, error) &&
-           runner_beat(&ledger, presence->name, presence->id, &heartbeat, error) &&
+    return runner_beat(&ledger, presence->name, presence->id, &heartbeat, error) &&
            record_sample(presence, &ledger, heartbeat, false, error);
 }
 
@@ -148,6 +151,8 @@ static void keep_present(void *data)
         }
         pthread_mutex_lock(&presence->lock);
         presence->visiting_since = 0;
+        g_free(presence->trouble);
+        presence->trouble = error ? g_strdup(error->message) : NULL;
     }
     pthread_mutex_unlock(&presence->lock);
 }
@@ -188,6 +193,7 @@ void presence_stop(Presence *presence)
     g_ptr_array_unref(presence->sessions);
     g_free(presence->waiting_for);
     g_free(presence->waited_for);
+    g_free(presence->trouble);
     g_free(presence);
 }
 
@@ -224,6 +230,14 @@ Sighting presence_sighting(Presence *presence)
     const Sighting sighting = presence->sighting;
     pthread_mutex_unlock(&presence->lock);
     return sighting;
+}
+
+const char *presence_trouble(Presence *presence, Arena *arena)
+{
+    pthread_mutex_lock(&presence->lock);
+    const char *trouble = arena_copy(arena, presence->trouble);
+    pthread_mutex_unlock(&presence->lock);
+    return trouble;
 }
 
 bool presence_is_stuck(Presence *presence, int64_t since)

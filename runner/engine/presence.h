@@ -27,6 +27,8 @@ void presence_guard(Presence *presence, Session *session);
 
 /* Any thread may call these. */
 Sighting presence_sighting(Presence *presence);
+/* Why its last visit to the database failed, or NULL. */
+const char *presence_trouble(Presence *presence, Arena *arena);
 /* Whether its thread has been waiting for one answer since that time. */
 bool presence_is_stuck(Presence *presence, int64_t since);
 /* Counters that are newer than the last sighting. */

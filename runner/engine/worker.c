@@ -353,6 +353,8 @@ static Turn walk_track(Worker *worker, Error **error)
 
 static bool announce(Worker *worker, Error **error)
 {
+    if (!cluster_check_writable(worker->session, error))
+        return false;
     g_autoptr(Rows) id =
         session_query(worker->session, error, "SELECT %s", session_dialect(worker->session)->session_id);
     if (id)

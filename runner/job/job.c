@@ -64,7 +64,8 @@ bool job_recover(Job *job, Outage *outage, Error **error)
 {
     Session *owner = job->ledger->session;
     while (outage_recover(outage, owner, error)) {
-        if (!job->session || job->session == owner || session_reconnect(job->session, session_address(owner), error))
+        if (cluster_check_writable(owner, error) &&
+            (!job->session || job->session == owner || session_reconnect(job->session, session_address(owner), error)))
             return true;
     }
     return false;

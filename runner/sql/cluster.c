@@ -10,26 +10,26 @@ static const Address *current_node(const Outage *outage)
     return outage->nodes->pdata[outage->node % outage->nodes->len];
 }
 
-static bool check_not(Session *session, const char *read_only, Error **error)
+static const char *read_only_condition(DbProduct product)
 {
-    int64_t is_read_only = 0;
-    return session_int(session, &is_read_only, error, "SELECT CASE WHEN %s THEN 1 ELSE 0 END", read_only) &&
-           (!is_read_only ||
-            error_set(error, ERROR_CONNECTION, "%s is read-only", address_display(session_address(session))));
+    if (product == DB_POSTGRESQL)
+        return "pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on'";
+    return product == DB_MARIADB || product == DB_MYSQL ? "@@global.read_only" : NULL;
 }
 
 bool cluster_check_writable(Session *session, Error **error)
 {
-    const Db *db = session_db(session);
-    return (db && db_product(db) != DB_MARIADB && db_product(db) != DB_MYSQL) ||
-           check_not(session, "@@global.read_only", error);
-}
-
-static bool takes_writes(Session *session)
-{
-    if (db_product(session_db(session)) != DB_POSTGRESQL)
-        return cluster_check_writable(session, NULL);
-    return check_not(session, "pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on'", NULL);
+    const char *address = address_display(session_address(session));
+    if (!session_db(session))
+        return error_set(error, ERROR_CONNECTION, "cannot reach %s", address);
+    const char *condition = read_only_condition(db_product(session_db(session)));
+    int64_t is_read_only = 0;
+    if (condition && !session_int(session, &is_read_only, error, "SELECT CASE WHEN %s THEN 1 ELSE 0 END", condition))
+        return false;
+    if (!is_read_only)
+        return true;
+    error_set(error, ERROR_CONNECTION, "%s is read-only", address);
+    return error_hint(error, "Name the primary with --db or --node.");
 }
 
 Session *outage_connect(Outage *outage, const Session *like, SessionAccess access, Error **error)
@@ -40,7 +40,7 @@ Session *outage_connect(Outage *outage, const Session *like, SessionAccess acces
         error_clear(&failure);
         g_autoptr(Session) session = like ? session_clone(like, current_node(outage), access, &failure)
                                           : session_open(current_node(outage), access, &failure);
-        if (session && (outage->nodes->len == 1 || takes_writes(session)))
+        if (session && (outage->nodes->len == 1 || cluster_check_writable(session, NULL)))
             return g_steal_pointer(&session);
         if (!session && failure->class != ERROR_CONNECTION) {
             error_move(error, &failure);
@@ -80,7 +80,7 @@ bool outage_try_next(Outage *outage, Session *session, Error **error)
     if (!wait_for_next_node(outage, error))
         return false;
     error_clear(error);
-    return session_reconnect(session, current_node(outage), error) && cluster_check_writable(session, error);
+    return session_reconnect(session, current_node(outage), error);
 }
 
 bool outage_recover(Outage *outage, Session *session, Error **error)

@@ -15,7 +15,8 @@ typedef struct {
     int64_t pause;
 } Outage;
 
-/* ERROR_CONNECTION on a server that is set to read only but would take this login's writes all the same. */
+/* ERROR_CONNECTION on a standby or a server that is set to read only. What it shows may be out of date, and MariaDB
+ * would take a superuser's writes all the same. */
 bool cluster_check_writable(Session *session, Error **error);
 
 /* A session on the first node from the outage's on that takes writes, else on the first that answers. It is set up like

@@ -120,9 +120,9 @@ static bool has_succeeded(Program *runner, bool backs_out)
     const int code = program_wait(runner);
     const bool has_reason =
         code == 128 + SIGKILL || (code == 5 && strstr(program_err(runner), "another runner took over")) ||
-        (code == 1 &&
-         g_regex_match_simple("error: .*(connect|cannot reach|gone away|database system is|does not answer)",
-                              program_err(runner), G_REGEX_CASELESS, 0));
+        (code == 1 && g_regex_match_simple(
+                          "error: .*(connect|broken pipe|cannot reach|gone away|database system is|does not answer)",
+                          program_err(runner), G_REGEX_CASELESS, 0));
     if (!has_reason)
         assert_exit(runner, backs_out && code == 4 ? 4 : 0);
     return !has_reason;

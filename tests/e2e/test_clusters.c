@@ -52,6 +52,14 @@ static void a_streaming_replica(Fixture *f)
     wait_for_replica(f, replica, url, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()");
     read_keys_from_replica(f, url);
 
+    /* A standby that has not heard of the run is no source of truth about it. */
+    sql_on(replica, "SELECT pg_wal_replay_pause()");
+    reset(f, "");
+    batchfix(f, 0, "run fix.lua --yes --again --rate 2000 --node %s", url);
+    assert_all_fixed_once(f);
+    sql_on(replica, "SELECT pg_wal_replay_resume()");
+    WAIT_UNTIL(db_exec(replica, arena_printf(f->arena, "SELECT 1 FROM %s", plan_stage_table(f, "fix")), NULL, NULL));
+
     /* --db is the replica at first, and the only node that is left in the end. */
     reset(f, "");
     const char *nodes = arena_printf(f->arena, "--db %s --node %s", url, f->url);

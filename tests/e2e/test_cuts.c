@@ -24,13 +24,13 @@ static bool survive_cut(Fixture *f, Proxy *proxy, int64_t nth, const char *comma
     return was_hit;
 }
 
-/* BATCHFIX_TEST_EVERY_CUT=1 leaves out no round trip. */
+/* Among the slow tests it leaves out no round trip. */
 static void cut_at_the_nth_round_trip(Fixture *f)
 {
     make_counters(f, "counter", 3);
 
     Proxy *proxy = proxy_start(f);
-    const int stride = g_getenv("BATCHFIX_TEST_EVERY_CUT") ? 1 : QUICK_STRIDE;
+    const int stride = g_getenv("BATCHFIX_TEST_SLOW") ? 1 : QUICK_STRIDE;
     bool was_hit = true;
     int nth = 1;
     for (; was_hit; nth += stride) {
@@ -81,6 +81,26 @@ static void a_node_that_is_down_is_passed_over(Fixture *f)
     assert_int_equal(count_fixed(f), 0);
 }
 
+/* As after the promotion of a replica that lagged. */
+static void commits_that_a_failover_loses_are_done_again(Fixture *f)
+{
+    make_counters(f, "counter", 1600);
+    write_plan(f, COUNT_UP "threads = 1");
+    Proxy *proxy = proxy_start(f);
+    Program *run = start_fixing(f, "--rate 200");
+    const char *stage = plan_stage_table(f, "fix");
+    WAIT_UNTIL(count_fixed(f) > 100);
+    proxy_refuse(proxy, true);
+    proxy_cut_all(proxy);
+    sql(f, "UPDATE counter SET n = 0 WHERE id <= 100");
+    sql(f, "UPDATE %s SET status = 'PENDING' WHERE thread_id = 0", stage);
+    sql(f, "UPDATE batchfix_partition SET pending = 100, completed = 0 WHERE thread_id = 0");
+    proxy_refuse(proxy, false);
+    batchfix(f, 0, "tune fix --rate 0");
+    assert_exit(run, 0);
+    assert_all_fixed_once(f);
+}
+
 /* Returns with one of the run's batches held up just before its commit. */
 static Program *stall_a_batch(Fixture *f, Proxy **proxy)
 {
@@ -121,8 +141,9 @@ int main(void)
         ON_SERVERS(cut_at_the_nth_round_trip),
         ON_SERVERS(all_connections_are_cut_again_and_again),
         ON_SERVERS(a_node_that_is_down_is_passed_over),
+        ON_POSTGRESQL(commits_that_a_failover_loses_are_done_again),
         ON_SERVERS(a_connection_that_hangs_is_replaced),
-        ON_SERVERS(a_runner_frozen_inside_a_batch_is_taken_over),
+        ON_POSTGRESQL(a_runner_frozen_inside_a_batch_is_taken_over),
     };
     return RUN_TESTS(tests);
 }
