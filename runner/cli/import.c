@@ -73,7 +73,7 @@ static bool open_files(Cli *cli, Import *import)
 }
 
 /* A file is known by its bytes. So that its path is no change to the plan, the one that was staged takes its place. */
-static bool adopt_staged_paths(Cli *cli, const Import *import)
+static bool meet_earlier_run(Cli *cli, Import *import)
 {
     Job *job = &cli->job;
     if (!job_find_run(job, &cli->error))
@@ -81,8 +81,21 @@ static bool adopt_staged_paths(Cli *cli, const Import *import)
     if (!job->run || import->again)
         return true;
     const Plan *stored = job_stored_plan(job, NULL, &cli->error);
-    const GPtrArray *files = stored ? import_files(cli->arena, stored) : NULL;
-    return files && (files->len != import->files->len || give_plan(cli, import, import->name, files));
+    if (!stored)
+        return false;
+    const GPtrArray *files = import_files(cli->arena, stored);
+    if (files->len == import->files->len && !give_plan(cli, import, import->name, files))
+        return false;
+    g_autofree char *description = NULL;
+    if (plan_compare(stored, job->given, &description) == CHANGE_NONE)
+        return true;
+    /* An import that never began, as after too low a --max-deleted, gives way to a corrected one. */
+    import->again = !job->run->started_at && stored->source.kind == SOURCE_FILE;
+    if (import->again)
+        return give_plan(cli, import, import->name, import->files);
+    error_set(&cli->error, ERROR_REFUSED, "\"%s\" has already been run with other options", job->name);
+    error_detail(&cli->error, "%s", description);
+    return error_hint(&cli->error, "To load the input once more, give another --name; after a backout, --again.");
 }
 
 static ExitCode run(Cli *cli)
@@ -94,7 +107,7 @@ static ExitCode run(Cli *cli)
         g_ptr_array_add(import.files, *word);
     /* The first plan only tries the options, before standard input is waited for. */
     if (!give_plan(cli, &import, "import", import.files) || !open_files(cli, &import) ||
-        !cli_connect(cli, SESSION_WRITER) || !adopt_staged_paths(cli, &import))
+        !cli_connect(cli, SESSION_WRITER) || !meet_earlier_run(cli, &import))
         return cli_exit(cli);
     cli_catch_signals();
     const FixOptions fixing = {.staging = {.again = import.again, .will_change = true}, .pace = cli->pace};

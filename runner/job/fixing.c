@@ -12,6 +12,7 @@
 #include "job/validate.h"
 #include "job/work.h"
 #include "ledger/event.h"
+#include "source/data.h"
 #include "source/file.h"
 #include "source/rejects.h"
 
@@ -147,6 +148,11 @@ static bool conclude(Job *job, Outcome *outcome, Error **error)
     return true;
 }
 
+static bool is_import(const Job *job)
+{
+    return job->given && job->given->source.inputs;
+}
+
 static bool report_finished(Job *job, Outcome *outcome, Error **error)
 {
     const Tally *tally = &job->tally;
@@ -156,12 +162,12 @@ static bool report_finished(Job *job, Outcome *outcome, Error **error)
         error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" was backed out%s, and `run` applies no reverted key",
                   job->run->number, job->name, tally_applied(tally) ? " in part" : "");
         return error_hint(error,
-                          "`batchfix retry %s --status reverted` applies the same keys, and `run --again` stages anew.",
-                          job_word(job));
+                          "`batchfix retry %s --status reverted` applies the same keys, and `%s --again` stages anew.",
+                          job_word(job), is_import(job) ? "import" : "run");
     }
     if (job->run->finished_at)
-        job_say(job, "run %" PRId64 " of \"%s\" has already finished; nothing was changed", job->run->number,
-                job->name);
+        job_say(job, "run %" PRId64 " of \"%s\" has already finished; nothing was changed%s", job->run->number,
+                job->name, is_import(job) ? ". Another --name loads the same bytes again" : "");
     return conclude(job, outcome, error);
 }
 
@@ -183,16 +189,35 @@ static bool check_files(const Job *job, Error **error)
     const char *changed = NULL;
     if (!job->given || !file_find_changed(&job->given->source, job->stage, &changed, error) || !changed)
         return !*error;
-    const bool is_import = job->given->source.inputs != NULL;
-    if (!is_import && job->tally.of[KEY_PENDING]) {
+    if (!is_import(job) && job->tally.of[KEY_PENDING]) {
         job_say(job, "warning: %s has changed since it was staged; this run uses the staged values", changed);
         return true;
     }
     error_set(error, ERROR_REFUSED, "%s has changed since run %" PRId64 " of \"%s\" staged it, and was not loaded",
-              is_import ? "the input" : changed, job->run->number, job->name);
-    return error_hint(error, is_import
+              is_import(job) ? "the input" : changed, job->run->number, job->name);
+    return error_hint(error, is_import(job)
                                  ? "To load it, give another --name, or none."
                                  : "To load it, give the plan another name, or say repeatable = true and use --again.");
+}
+
+/* A row that came before its parent has failed. Such keys get further turns for as long as that helps. */
+static bool retry_orphans(Job *job, const Fix *fix, const Pace *pace, const Selection *selection, Error **error)
+{
+    const char *readable = rejects_exclude(job->stage, job->arena);
+    Selection orphans = *selection;
+    orphans.filter = arena_printf(job->arena, "lower(error) LIKE '%%foreign key%%' AND %s AND %s",
+                                  readable ? readable : "1 = 1", selection->filter ? selection->filter : "1 = 1");
+    for (Tally change = {.of[KEY_COMPLETED] = 1}; change.of[KEY_COMPLETED] > 0;) {
+        int64_t requeued = 0;
+        if (!refresh_in_epoch(job, error) ||
+            !work_move(job, &orphans, STATUS_BIT(KEY_FAILED), KEY_PENDING, "to be tried again", &requeued, error))
+            return false;
+        const Work work = work_on(job, pace, fix_step(fix), selection, WORK_REQUEUED);
+        change = (Tally){0};
+        if (requeued && !engine_run(&work, &change, error))
+            return false;
+    }
+    return true;
 }
 
 bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **error)
@@ -216,7 +241,9 @@ bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **e
         !work_enter(job, DIRECTION_FIX, "run", &options->selector, error))
         return false;
     const Work work = work_on(job, &options->pace, fix_step(fix), &selection, NULL);
-    const bool done = crew_check_failures(&work, work.failed_before, error) && engine_run(&work, NULL, error);
+    const bool done = crew_check_failures(&work, work.failed_before, error) && engine_run(&work, NULL, error) &&
+                      (!data_may_need_parents(job->plan, fix->target.table) ||
+                       retry_orphans(job, fix, &options->pace, &selection, error));
     return work_settle(job, done, error) && conclude(job, outcome, error);
 }
 

@@ -11,6 +11,17 @@ bool data_is_written(const Plan *plan)
     return kind == ACTION_INSERT || kind == ACTION_UPSERT || kind == ACTION_UPDATE_CARRIED || kind == ACTION_SYNC;
 }
 
+bool data_may_need_parents(const Plan *plan, const Table *table)
+{
+    if (!data_is_written(plan) || plan->action.kind == ACTION_UPDATE_CARRIED)
+        return false;
+    FOR_EACH (const ForeignKey, key, table->parents) {
+        if (g_strcmp0(key->parent_schema, table->schema) == 0 && g_str_equal(key->parent_table, table->name))
+            return true;
+    }
+    return false;
+}
+
 bool data_needs_lines(const Source *source, const GPtrArray *offered)
 {
     if (source->plan->action.kind != ACTION_INSERT || source->plan->key->len)

@@ -9,6 +9,8 @@
 
 /* Whether the plan's action writes the carried columns to the target's columns of the same names. */
 bool data_is_written(const Plan *plan);
+/* Whether it adds rows to a table that refers to itself, so that one may need another to be there first. */
+bool data_may_need_parents(const Plan *plan, const Table *table);
 /* Whether the source of an insert lacks the target's key, and must offer DATA_LINE_COLUMN in its place. */
 bool data_needs_lines(const Source *source, const GPtrArray *offered);
 /* A column for a line's number, and one for text of any length. */

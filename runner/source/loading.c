@@ -112,7 +112,10 @@ static bool fit_row(Loader *loader, Arena *arena, const TextRecord *record, Erro
         Value *value = &loader->row[i + 1], copy = *value;
         if (!value->data && i < load->source->stage->keys->len) {
             error_set(fault, ERROR_REFUSED, "the key is NULL (empty)");
-            error_hint(fault, "A NULL key names no row. Fill it in, or remove the line.");
+            error_hint(fault, "A NULL key names no row. Fill it in, or remove the line.%s",
+                       ((const Column *)load->types->pdata[i])->identity
+                           ? " For the database to number new rows, leave the column out with `columns` (--columns)."
+                           : "");
             return locate(loader->cursor, record->line, i, fault);
         }
         if (value->data && ((load->targets[i] && !fit_value(arena, load->targets[i], &copy, fault)) ||

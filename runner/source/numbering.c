@@ -69,7 +69,9 @@ static Selection select_keys(const Source *source, const GPtrArray *extras)
     const Plan *plan = source->plan;
     const Stage *stage = source->stage;
     const Table *table = source->target.table;
-    const bool one_group = plan->order_by->len && !plan->partition_by->len;
+    /* Generated ids should follow the source's order, and parents mostly have the lower keys. */
+    const bool one_group =
+        !plan->partition_by->len && (plan->order_by->len || stage->by_line || data_may_need_parents(plan, table));
     Selection selection = {
         .columns = arena_list(arena),
         .values = stage->has_data ? data_names(stage, arena)

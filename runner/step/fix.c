@@ -4,6 +4,7 @@
 #include "step/delete.h"
 #include "step/images.h"
 #include "step/insert.h"
+#include "step/limits.h"
 #include "step/statements.h"
 #include "step/sync.h"
 #include "step/update.h"
@@ -63,7 +64,7 @@ Fix *fix_prepare(Arena *arena, Session *session, const Plan *plan, const Stage *
             return NULL;
         fix->where_is_pure = scanner_is_pure(syntax, fix->where);
     }
-    if (!fix->action->prepare(fix, session, error))
+    if (!fix->action->prepare(fix, session, error) || !limits_check(fix, session, error))
         return NULL;
     if (!fix->where_is_pure || plan->guard)
         fix->mode &= ~TRANSACTION_KEYED;
@@ -148,7 +149,8 @@ Join fix_join(const Fix *fix, const char *filter)
 
 bool fix_may_hurry(const Fix *fix, const Batch *batch)
 {
-    return !batch->careful && fix->where_is_pure && !fix->stage->ordered && !fix->plan->guard;
+    return !batch->careful && !session_dialect(batch->session)->is_generic && fix->where_is_pure &&
+           !fix->stage->ordered && !fix->plan->guard;
 }
 
 const char *fix_hurried_filter(const Fix *fix, const Batch *batch)

@@ -118,10 +118,12 @@ bool writing_verify(const Writing *writing, Session *session, Error **error)
     const Keys none = keys_range(0, 0);
     return (!fix->stage->by_line || !writing->capture ||
             inserting_can_number(session, fix->target.table->sql, capture_key(writing->capture, fix->arena), error)) &&
-           (session_exec(session, error, "EXPLAIN %s", insert_sql(writing, session, fix->arena, &none)) ||
+           (session_exec(session, error, "%s%s", session_dialect(session)->explain,
+                         insert_sql(writing, session, fix->arena, &none)) ||
             error_prefix(error, "insert")) &&
            (writing->assignments->len == 0 ||
-            session_exec(session, error, "EXPLAIN %s", update_sql(writing, session, fix->arena, &none)) ||
+            session_exec(session, error, "%s%s", session_dialect(session)->explain,
+                         update_sql(writing, session, fix->arena, &none)) ||
             error_prefix(error, "update"));
 }
 
@@ -154,6 +156,17 @@ static bool open_images(const Writing *writing, Batch *batch, const Keys *keys, 
                         keys_sql(arena, keys, "bf_seq"));
 }
 
+/* Where it holds for the whole batch and no guard reads the images, it can be written along with the status. */
+static bool note_change(const Writing *writing, Batch *batch, const Keys *keys, RowChange change, Error **error)
+{
+    if (keys->count == batch->keys.count && !writing->fix->plan->guard) {
+        batch->row_change = (int)change;
+        return true;
+    }
+    return session_exec(batch->session, error, "UPDATE %s SET bf_change = %d WHERE %s", batch->stage->table, change,
+                        keys_sql(batch->arena, keys, "seq"));
+}
+
 /* Copies the rows into their images: as they were if `change` is ROW_NO_IMAGE, else as that change left them. */
 static bool copy_rows(const Writing *writing, Batch *batch, const Keys *keys, RowChange change, Error **error)
 {
@@ -176,9 +189,7 @@ static bool copy_rows(const Writing *writing, Batch *batch, const Keys *keys, Ro
     }
     const char *store = capture_store(capture, batch->stage, session, arena);
     if (assignments->len == 0 && !writing->has_triggers)
-        return !change || capture->store ||
-               session_exec(session, error, "UPDATE %s SET bf_change = %d WHERE %s", store, change,
-                            keys_sql(arena, keys, "seq"));
+        return !change || capture->store || note_change(writing, batch, keys, change, error);
     g_ptr_array_add(assignments, dialect_assignment(arena, "bf_change", arena_printf(arena, "%d", change)));
     const GPtrArray *key = capture_key(capture, arena);
     const Join join = {store,

@@ -148,6 +148,25 @@ static void bad_lines_are_set_aside_and_come_back(Fixture *f)
     assert_status(f, "fix", "completed=3 skipped=4");
 }
 
+static void a_sync_sets_bad_lines_aside_too(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "in.csv", "id,n\n1,0\n2,1\n3,x\n2,0\n");
+    batchfix(f, 4, "import in.csv --table counter --mode sync --max-bad-lines 2 --name fix --yes");
+    assert_status(f, "fix", "total=3 completed=1 failed=2");
+    assert_counted(f, "id = 2");
+}
+
+static void a_corrected_import_replaces_one_that_never_began(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "in.csv", "id,n\n2,1\n");
+    batchfix(f, 3, "import in.csv --table counter --mode sync --delete --max-deleted 1 --yes");
+    batchfix(f, 0, "import in.csv --table counter --mode sync --delete --max-deleted 2 --yes");
+    assert_sql(f, "2|1", "SELECT * FROM counter");
+    assert_error(batchfix_start(f, "import in.csv --table counter --mode sync --yes"), 2, "other options");
+}
+
 static void attachments_stay_in_their_folder(Fixture *f)
 {
     sql(f, "CREATE TABLE person (id INTEGER PRIMARY KEY, photo %s)", per_engine(f, "BLOB", "bytea", "BLOB"));
@@ -212,6 +231,8 @@ int main(void)
         ON_EVERY_ENGINE(bad_input_is_refused_with_its_place),
         ON_SERVERS(a_value_that_only_the_server_refuses_has_its_line),
         ON_EVERY_ENGINE(bad_lines_are_set_aside_and_come_back),
+        ON_EVERY_ENGINE(a_sync_sets_bad_lines_aside_too),
+        ON_SQLITE(a_corrected_import_replaces_one_that_never_began),
         ON_EVERY_ENGINE(attachments_stay_in_their_folder),
         ON_SQLITE(a_layout_file_is_kept_with_the_plan),
         ON_SQLITE(a_file_without_a_header_goes_by_position),

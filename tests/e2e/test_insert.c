@@ -101,7 +101,7 @@ static void generated_keys_are_recorded(Fixture *f)
     sql(f, "INSERT INTO note (line) VALUES ('same')");
     write_file(f, "a.csv", "line\nsame\nsame\nbad\na\n");
     write_file(f, "b.csv", "line\nb\nsame\n");
-    write_plan(f, "table = 'note', from = { file = { 'a.csv', 'b.csv' } }, insert = true, partitions = 1");
+    write_plan(f, "table = 'note', from = { file = { 'a.csv', 'b.csv' } }, insert = true");
     run_plan(f, 4);
     assert_sql(f, "same\nsame\nsame\na\nb\nsame", "SELECT line FROM note ORDER BY id");
     assert_contains(program_out(batchfix(f, 0, "export fix --status failed")), "\nbad,a.csv,4,FAILED,");
@@ -120,6 +120,16 @@ static void a_query_needs_no_key_either(Fixture *f)
     assert_sql(f, "2000|2001000", "SELECT count(*), sum(n) FROM note");
     batchfix(f, 0, "backout fix --yes");
     assert_sql(f, "", "SELECT * FROM note");
+}
+
+static void a_row_may_come_before_its_parent(Fixture *f)
+{
+    sql(f, "CREATE TABLE staff (id INTEGER PRIMARY KEY, boss INTEGER, FOREIGN KEY (boss) REFERENCES staff (id))");
+    write_file(f, "in.csv", "id,boss\n1,2\n2,3\n3,\n4,1\n5,99\n");
+    write_plan(f, "table = 'staff', from = { file = 'in.csv' }, insert = true, batch_rows = 1");
+    run_plan(f, 4);
+    assert_sql(f, "1|2\n2|3\n3|NULL\n4|1", "SELECT * FROM staff ORDER BY id");
+    assert_status(f, "fix", "completed=4 failed=1");
 }
 
 static void given_ids_move_the_sequence(Fixture *f)
@@ -169,6 +179,7 @@ int main(void)
         ON_EVERY_ENGINE(truncate_happens_once),
         ON_EVERY_ENGINE(generated_keys_are_recorded),
         ON_EVERY_ENGINE(a_query_needs_no_key_either),
+        ON_EVERY_ENGINE(a_row_may_come_before_its_parent),
         ON_EVERY_ENGINE(given_ids_move_the_sequence),
         ON_EVERY_ENGINE(a_table_without_a_key_has_no_backout),
         ON_SERVERS(a_query_is_not_rounded_into_its_column),

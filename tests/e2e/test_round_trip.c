@@ -91,7 +91,7 @@ static void check_spectrum_file(Fixture *f, const char *name)
     }
     json_decref(records);
     sql(f, "CREATE TABLE t_%s (%s TEXT)", name, arena_join(f->arena, columns, " TEXT, "));
-    batchfix(f, 0, "import %s --table t_%s --threads 1 --yes",
+    batchfix(f, 0, "import %s --table t_%s --yes",
              word(f, data_path(f->arena, arena_printf(f->arena, "csv-spectrum/csvs/%s.csv", name))), name);
     assert_sql(f, arena_join(f->arena, lines, "\n"), "SELECT * FROM t_%s ORDER BY rowid", name);
 }
@@ -200,8 +200,7 @@ static void copy_table(Fixture *from, Fixture *to, size_t i, const char *name)
     const char *source = chinook[i][from->product == DB_POSTGRESQL], *target = chinook[i][to->product == DB_POSTGRESQL];
     const char *file = export_table(from, source, arena_printf(from->arena, "--db %s", word(from, from->url)));
     write_file(to, "table.csv", "%s", file);
-    batchfix(to, 0, "import table.csv --table %s --db %s --name %s_%s --threads 1 --yes", target, word(to, to->url),
-             name, target);
+    batchfix(to, 0, "import table.csv --table %s --db %s --name %s_%s --yes", target, word(to, to->url), name, target);
     assert_lines_at(target, records_of(from, file),
                     records_of(to, export_table(to, target, arena_printf(to->arena, "--db %s", word(to, to->url)))));
 }
