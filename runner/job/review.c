@@ -131,8 +131,11 @@ Review *review_open(Job *job, const Plan *plan, Error **error)
     *review = (Review){
         .job = job, .needs = arena_list(arena), .statements = arena_list(arena), .findings = arena_list(arena)};
     job->plan = plan;
-    job->session = arena_keep(arena, session_like(job->ledger->session, SESSION_READER), (GDestroyNotify)session_close);
-    if (names_set_up(job->session, plan, error) &&
+    job->session = job->ledger->session;
+    if (plan->session->len)
+        job->session =
+            arena_keep(arena, session_clone(job->session, NULL, SESSION_READER, error), (GDestroyNotify)session_close);
+    if (job->session && (plan->session->len == 0 || names_set_up(job->session, plan, error)) &&
         (review->source = source_open(arena, plan, job->session, job->links, error)) &&
         (review->fix =
              fix_prepare(arena, job->session, plan, review->source->stage, &review->source->target, 1, error))) {
