@@ -145,6 +145,8 @@ static void show_insert(Trying *trying)
 
 static bool try_script(Trying *trying, const char *field, const GPtrArray *scripts, const Names *names, Error **error)
 {
+    if (scripts->len == 0)
+        return true;
     const GPtrArray *statements = names_split(trying->session, trying->arena, field, scripts, error);
     for (guint i = 0; statements && i < statements->len; i++) {
         const char *sql = names_expand(names, trying->arena, field, statements->pdata[i], error);
