@@ -205,9 +205,20 @@ static void validate_runs_alone_and_speaks_tap_and_junit(Fixture *f)
     assert_counted(f, "1 = 0");
 }
 
+/* Joined row against row, these would outlast the watchdog. */
+static void the_images_of_a_large_run_can_be_joined(Fixture *f)
+{
+    make_counters(f, "counter", 60000);
+    write_plan(f, COUNT_UP "post = function() assert.equal(60000, db.value [[SELECT SUM(a.n - b.n)"
+                           " FROM :after(counter) a JOIN :before(counter) b USING (id)]]) end");
+    run_plan(f, 0);
+    assert_status(f, "fix", "post=passed");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        ON_EVERY_ENGINE(the_images_of_a_large_run_can_be_joined),
         ON_EVERY_ENGINE(expect_bounds_the_staged_keys),
         ON_EVERY_ENGINE(too_many_skipped_keys_fail_the_run),
         ON_EVERY_ENGINE(pre_must_pass_once_before_any_change),
