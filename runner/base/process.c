@@ -36,6 +36,11 @@ const char *process_birth(Arena *arena, pid_t process)
     return stat_field(arena, process, STAT_START_TIME);
 }
 
+bool process_is_frozen(Arena *arena, pid_t process)
+{
+    return g_ascii_strcasecmp(stat_field(arena, process, STAT_STATE), "T") == 0;
+}
+
 bool process_has_ended(Arena *arena, pid_t process, const char *birth)
 {
     if (kill(process, 0) != 0 && errno == ESRCH)

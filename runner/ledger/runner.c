@@ -70,7 +70,8 @@ static RunnerHealth judge(const Ledger *ledger, Arena *arena, const Runner *runn
         if (process_has_ended(arena, (pid_t)runner->process, birth))
             return RUNNER_DEAD;
         /* With a single writer, a runner's own long statement keeps its heartbeat out. */
-        if (session_dialect(ledger->session)->single_writer && !runner->run_id)
+        if (session_dialect(ledger->session)->single_writer && !runner->run_id &&
+            !process_is_frozen(arena, (pid_t)runner->process))
             return RUNNER_ALIVE;
     }
     return runner->heartbeat_age < SILENT_AFTER_SECONDS ? RUNNER_ALIVE : RUNNER_SILENT;

@@ -202,6 +202,19 @@ static void frozen_in_post(Fixture *f)
     frozen_in_a_validation(f, "post", "(SELECT SUM(n) FROM counter) = 1000");
 }
 
+static void frozen_at_the_question(Fixture *f)
+{
+    make_plan(f, "");
+    Program *frozen = batchfix_start_on_terminal(f, "run fix.lua");
+    program_await(frozen, "Fix 1,000 keys?");
+    WAIT_UNTIL(db_exec(f->db, "BEGIN EXCLUSIVE", NULL, NULL)); /* so that it freezes without the file's lock */
+    freeze(f, frozen);
+    sql(f, "COMMIT");
+    run_plan(f, 0);
+    program_type(frozen, "yes\n");
+    wake_harmlessly(f, frozen);
+}
+
 static void mark_settles_keys_of_a_live_run(Fixture *f)
 {
     make_plan(f, "");
@@ -227,6 +240,7 @@ int main(void)
         ON_POSTGRESQL(tune_changes_threads_and_rate),
         ON_EVERY_ENGINE(runners_that_start_together_stage_and_check_once),
         ON_POSTGRESQL(frozen_while_staging),
+        ON_SQLITE(frozen_at_the_question),
         ON_SERVERS(frozen_in_pre),
         ON_SERVERS(frozen_in_post),
         ON_EVERY_ENGINE(mark_settles_keys_of_a_live_run),
