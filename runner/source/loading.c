@@ -5,10 +5,12 @@
 #include <stdatomic.h>
 
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "catalog/fit.h"
 #include "source/data.h"
 #include "source/rejects.h"
 #include "sql/dialect.h"
+#include "sql/inserting.h"
 #include "textfile/splitter.h"
 
 enum {
@@ -30,6 +32,8 @@ typedef struct {
     const Source *source;
     const GPtrArray *expected, *types;
     const Column **targets; /* for each type, the target's column that its values must also fit, or NULL */
+    int64_t row_limit;
+    const char *row_limit_setting;
     Cursor *cursors;
     guint cursor_count;
     pthread_mutex_t writer; /* of the one session that a single writer has */
@@ -129,6 +133,24 @@ static bool fit_row(Loader *loader, Arena *arena, const TextRecord *record, Erro
     return split_locate(loader->cursor->file->input, record->line, loader->cursor->file->names, 0, fault);
 }
 
+/* Not even the rejected lines' table could take such a row. */
+static bool check_size(const Loader *loader, Arena *arena, const TextRecord *record, Error **error)
+{
+    const Load *load = loader->load;
+    size_t bytes = 0;
+    guint longest = 0;
+    for (guint i = 0; load->row_limit && i < load->types->len; i++) {
+        bytes += loader->row[i + 1].length;
+        longest = loader->row[i + 1].length > loader->row[longest + 1].length ? i : longest;
+    }
+    if ((int64_t)bytes <= load->row_limit)
+        return true;
+    error_set(error, ERROR_REFUSED, "the record has %s, more than the server takes at once",
+              text_counted(arena, (int64_t)bytes, "byte"));
+    error_hint(error, "Raise the server's %s.", load->row_limit_setting);
+    return locate(loader->cursor, record->line, longest, error);
+}
+
 static void close_cursor(Cursor *cursor)
 {
     g_clear_pointer(&cursor->records, text_records_free);
@@ -148,7 +170,10 @@ static bool read_record(Loader *loader, Arena *arena, Error **error)
         return true;
     }
     take_values(loader, arena, &record);
-    if (step == TEXT_BAD_LINE || !fit_row(loader, arena, &record, &fault)) {
+    const bool is_bad = step == TEXT_BAD_LINE || !fit_row(loader, arena, &record, &fault);
+    if (!check_size(loader, arena, &record, error))
+        return false;
+    if (is_bad) {
         g_autofree char *text = record.values ? NULL : text_record_raw(&record);
         if (!set_aside(loader, arena, text, &fault, error))
             return false;
@@ -337,6 +362,8 @@ static bool hash_files(const Source *source, const GPtrArray *files, Error **err
 static bool run_load(Load *load, const GPtrArray *files, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
+    if (!inserting_row_limit(load->source->session, &load->row_limit, &load->row_limit_setting, error))
+        return false;
     load->types = stage_types(arena, stage_columns(load->source->stage, arena));
     load->targets = find_targets(load->source, arena, load->types);
     load->cursors = arena_alloc(arena, files->len * sizeof(Cursor));

@@ -21,6 +21,14 @@ const char *inserting_identity_prefix(const Session *session)
     return product_of(session) == DB_MARIADB ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " : "";
 }
 
+bool inserting_row_limit(Session *session, int64_t *bytes, const char **setting, Error **error)
+{
+    *bytes = 0;
+    *setting = "max_allowed_packet";
+    return (product_of(session) != DB_MARIADB && product_of(session) != DB_MYSQL) ||
+           session_int(session, bytes, error, "SELECT @@max_allowed_packet - LEAST(@@max_allowed_packet DIV 2, 65536)");
+}
+
 static const char *key_list(const Session *session, Arena *arena, const NumberedInsert *insert)
 {
     GPtrArray *names = arena_list(arena);

@@ -10,6 +10,10 @@ const char *inserting_verb(const Session *session, bool has_triggers);
 /* Goes before an insert into a table with an identity column, inside a batch. */
 const char *inserting_identity_prefix(const Session *session);
 
+/* The most bytes that the values of one row may have on their way to the server, which would hang up on more. 0 if
+ * there is no such limit; else `setting` names it. */
+bool inserting_row_limit(Session *session, int64_t *bytes, const char **setting, Error **error);
+
 /* An insert whose rows get their keys from the server. */
 typedef struct {
     const char *table;

@@ -167,6 +167,25 @@ static void a_corrected_import_replaces_one_that_never_began(Fixture *f)
     assert_error(batchfix_start(f, "import in.csv --table counter --mode sync --yes"), 2, "other options");
 }
 
+static void a_record_past_the_packet_limit_is_refused(Fixture *f)
+{
+    sql(f, "CREATE TABLE doc (id INTEGER PRIMARY KEY, body LONGTEXT)");
+    g_autofree char *body = g_strnfill((size_t)sql_int(f, "SELECT @@max_allowed_packet"), 'x');
+    write_file(f, "in.csv", "id,body\n1,%s\n", body);
+    assert_error(batchfix_start(f, "import in.csv --table doc --yes"), 2, "line 2, column \"body\"");
+}
+
+static void check_reads_the_file(Fixture *f)
+{
+    make_refunds(f);
+    write_plan(f, "table = 'refund', from = { file = 'in.csv' }, insert = true");
+    write_file(f, "in.csv", CLEAN);
+    batchfix(f, 0, "check fix.lua");
+    write_file(f, "in.csv", CLEAN "3x,,,\n");
+    batchfix(f, 2, "check fix.lua");
+    assert_int_equal(0, count_tables(f, "batchfix%"));
+}
+
 static void attachments_stay_in_their_folder(Fixture *f)
 {
     sql(f, "CREATE TABLE person (id INTEGER PRIMARY KEY, photo %s)", per_engine(f, "BLOB", "bytea", "BLOB"));
@@ -233,6 +252,8 @@ int main(void)
         ON_EVERY_ENGINE(bad_lines_are_set_aside_and_come_back),
         ON_EVERY_ENGINE(a_sync_sets_bad_lines_aside_too),
         ON_SQLITE(a_corrected_import_replaces_one_that_never_began),
+        ON_MARIADB_ONLY(a_record_past_the_packet_limit_is_refused),
+        ON_EVERY_ENGINE(check_reads_the_file),
         ON_EVERY_ENGINE(attachments_stay_in_their_folder),
         ON_SQLITE(a_layout_file_is_kept_with_the_plan),
         ON_SQLITE(a_file_without_a_header_goes_by_position),
