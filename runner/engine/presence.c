@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "engine/fuse.h"
 #include "engine/thread.h"
 #include "ledger/partition.h"
 #include "sql/cluster.h"
@@ -181,6 +182,7 @@ void presence_stop(Presence *presence)
     thread_finish(presence->thread);
 
     /* What fails here expires by itself. */
+    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
     g_autoptr(Arena) arena = arena_new();
     record_sample(presence, presence->ledger, compose(presence, arena), true, NULL);
     if (presence->run_id)

@@ -1,9 +1,9 @@
 #include "engine/watchdog.h"
 
 #include "odbc/sever.h"
+#include "sql/cluster.h"
 
-/* By then the server has ended the transaction of a silent connection. */
-#define SUSPICIOUS_AFTER ((SILENCE_LIMIT_SECONDS + 2) * G_TIME_SPAN_SECOND)
+#define SUSPICIOUS_AFTER (HANG_SECONDS * G_TIME_SPAN_SECOND)
 #define LOOK_INTERVAL (2 * G_TIME_SPAN_SECOND)
 
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "engine/fuse.h"
 #include "source/names.h"
 #include "step/capture.h"
 
@@ -73,6 +74,7 @@ bool job_recover(Job *job, Outage *outage, Error **error)
 
 bool job_refresh(Job *job, Error **error)
 {
+    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
     Outage outage = {.nodes = job->nodes};
     while (!run_reload(job->ledger, job->arena, job->run, error) ||
            !partition_sum(job->ledger, job->run->id, &job->tally, error)) {
@@ -138,6 +140,7 @@ bool job_take_duty(Job *job, Error **error)
         return false;
     for (bool is_first = true;; is_first = false) {
         g_autoptr(Arena) arena = arena_new();
+        g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
         const Runner *holder = NULL;
         Outage outage = {.nodes = job->nodes};
         while (!duty_take(job->ledger, arena, job->name, presence_id(job->presence), &holder, error)) {
@@ -156,6 +159,7 @@ bool job_take_duty(Job *job, Error **error)
 
 bool job_release_duty(Job *job, bool succeeded)
 {
+    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
     session_rollback(job->ledger->session);
     g_autoptr(Error) failure = NULL;
     Outage outage = {.nodes = job->nodes};

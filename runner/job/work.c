@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/fuse.h"
 #include "engine/throttle.h"
 #include "ledger/event.h"
 #include "sql/rollback.h"
@@ -68,6 +69,7 @@ bool work_check(Job *job, Error **error)
 /* Time of the rate that runners have reserved is given back, since they may be gone. */
 static bool announce(Job *job, const char *command, const Selector *selector, Error **error)
 {
+    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
     Outage outage = {.nodes = job->nodes};
     while (!presence_attach(job->presence, job->run, error) ||
            !run_set(job->ledger, job->run->id, error, "rate_clock = NULL") ||

@@ -1,10 +1,11 @@
 /* The writable nodes of one database, and the way back to one of them after a connection is lost. */
 #pragma once
 
-#include "sql/session.h"
+#include "sql/dialect.h"
 
 enum {
-    OUTAGE_LIMIT_SECONDS = 60
+    OUTAGE_LIMIT_SECONDS = 60,
+    HANG_SECONDS = SILENCE_LIMIT_SECONDS + 2, /* by when the server has ended a silent connection's transaction */
 };
 
 /* One thread's attempts to get going again. Starts as {.nodes, .node}. */

@@ -118,7 +118,11 @@ static Program *stall_a_batch(Fixture *f, Proxy **proxy)
 static void a_connection_that_hangs_is_replaced(Fixture *f)
 {
     Proxy *proxy = NULL;
-    assert_exit(stall_a_batch(f, &proxy), 0);
+    Program *run = stall_a_batch(f, &proxy);
+    if (f->product == DB_POSTGRESQL) /* and then the command's own connection, when it reads how the run has ended */
+        proxy_arm(proxy, PROXY_STALL_AFTER, "post_results", 1);
+    assert_exit(run, 0);
+    assert_true(proxy_has_struck(proxy));
     proxy_release(proxy);
     assert_all_fixed_once(f);
 }
@@ -138,12 +142,9 @@ static void a_runner_frozen_inside_a_batch_is_taken_over(Fixture *f)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_SERVERS(cut_at_the_nth_round_trip),
-        ON_SERVERS(all_connections_are_cut_again_and_again),
-        ON_SERVERS(a_node_that_is_down_is_passed_over),
-        ON_POSTGRESQL(commits_that_a_failover_loses_are_done_again),
-        ON_SERVERS(a_connection_that_hangs_is_replaced),
-        ON_POSTGRESQL(a_runner_frozen_inside_a_batch_is_taken_over),
+        ON_SERVERS(cut_at_the_nth_round_trip),           ON_SERVERS(all_connections_are_cut_again_and_again),
+        ON_SERVERS(a_node_that_is_down_is_passed_over),  ON_POSTGRESQL(commits_that_a_failover_loses_are_done_again),
+        ON_SERVERS(a_connection_that_hangs_is_replaced), ON_POSTGRESQL(a_runner_frozen_inside_a_batch_is_taken_over),
     };
     return RUN_TESTS(tests);
 }
