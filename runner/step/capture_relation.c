@@ -35,6 +35,13 @@ static GPtrArray *find_captures(const ImageScope *scope, Arena *arena, const cha
     return NULL;
 }
 
+/* Statistics date from before the fix, when no row met such a condition. A planner that believed them would join two of
+ * these relations row against row, so the condition takes a form that it expects nearly all rows to meet. */
+static const char *mostly_true(Arena *arena, const char *condition)
+{
+    return arena_printf(arena, "CASE WHEN %s THEN 1 END IS NOT NULL", condition);
+}
+
 static const char *select_side(const ImageScope *scope, Arena *arena, const Capture *capture, const GPtrArray *names,
                                bool after)
 {
@@ -49,12 +56,13 @@ static const char *select_side(const ImageScope *scope, Arena *arena, const Capt
     const char *applied = "IN ('COMPLETED', 'CONFLICT')";
     const char *filter = scope->filter;
     if (!filter)
-        filter = capture->store
-                     ? arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE status %s)", stage->table, applied)
-                     : arena_printf(arena, "bf_status %s", applied);
-    return arena_printf(arena, "SELECT %s FROM %s WHERE %s AND bf_change IN (%d, %d, %d)",
-                        arena_join(arena, columns, ", "), capture_images(capture, stage, scope->session, arena), filter,
-                        ROW_UPDATED, ROW_UNTOUCHED, after ? ROW_INSERTED : ROW_DELETED);
+        filter = capture->store ? arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE %s)", stage->table,
+                                               mostly_true(arena, arena_printf(arena, "status %s", applied)))
+                                : mostly_true(arena, arena_printf(arena, "bf_status %s", applied));
+    const char *has_side = arena_printf(arena, "bf_change IN (%d, %d, %d)", ROW_UPDATED, ROW_UNTOUCHED,
+                                        after ? ROW_INSERTED : ROW_DELETED);
+    return arena_printf(arena, "SELECT %s FROM %s WHERE %s AND %s", arena_join(arena, columns, ", "),
+                        capture_images(capture, stage, scope->session, arena), filter, mostly_true(arena, has_side));
 }
 
 const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *scope, Error **error)
@@ -72,5 +80,8 @@ const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *
     FOR_EACH (const Capture, capture, captures)
         g_ptr_array_add(selects, (void *)select_side(scope, arena, capture, names,
                                                      g_ascii_strcasecmp(placeholder->name, "after") == 0));
-    return arena_printf(arena, "(%s)", arena_join(arena, selects, " UNION ALL "));
+    /* Images have no index on their key. A limit makes them a table of their own, which a server can index for a join.
+     */
+    return arena_printf(arena, "(%s LIMIT %" G_GINT64_FORMAT ")", arena_join(arena, selects, " UNION ALL "),
+                        G_MAXINT64 / 2);
 }
