@@ -140,11 +140,19 @@ bool computed_fill(const Fix *fix, Batch *batch, const GPtrArray *columns, Keys 
             transfer_insert(batch->session, values_table(fix, batch->session, arena), stored, computed, error));
 }
 
+/* By key and not by range, whose scan would also lock the next row: another thread's. */
 bool computed_clear(const Fix *fix, Batch *batch, const Keys *keys, Error **error)
 {
-    return keys->count == 0 || session_send_later(batch->session,
-                                                  arena_printf(batch->arena, "DELETE FROM %s WHERE %s",
-                                                               values_table(fix, batch->session, batch->arena),
-                                                               keys_sql(batch->arena, keys, "bf_value_seq")),
-                                                  error);
+    Arena *arena = batch->arena;
+    const Dialect *dialect = session_dialect(batch->session);
+    const Join join = {values_table(fix, batch->session, arena),
+                       "bf_v",
+                       dialect->primary_index,
+                       arena_printf(arena, "%s AS bf_w", fix->stage->work),
+                       "bf_value_seq = bf_seq",
+                       keys_sql(arena, keys, "bf_seq"),
+                       false};
+    return keys->count == 0 ||
+           session_send_later(batch->session, dialect->delete_join(batch->session, arena, &join, "bf_v.bf_value_seq"),
+                              error);
 }
