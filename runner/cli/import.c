@@ -54,6 +54,7 @@ static bool give_plan(Cli *cli, const Import *import, const char *name, const GP
     if (!plan)
         return false;
     plan->source.inputs = import->inputs;
+    plan->origin = "import";
     cli->job.given = plan;
     cli->job.name = plan->name;
     return true;
