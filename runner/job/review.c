@@ -124,6 +124,25 @@ const Plan *review_find_plan(Job *job, Error **error)
     return job->given;
 }
 
+/* A login that cannot see every foreign key may not run a plan that images deletes, but it may check one. */
+static bool prepare(Review *review, Error **error)
+{
+    const Job *job = review->job;
+    const Source *source = review->source;
+    Table *table = (Table *)source->target.table;
+    review->fix = fix_prepare(job->arena, job->session, job->plan, source->stage, &source->target, 1, error);
+    if (review->fix || !table || !table->children_hidden || !error_is(*error, ERROR_REFUSED))
+        return review->fix != NULL;
+    table->children_hidden = false;
+    review->fix = fix_prepare(job->arena, job->session, job->plan, source->stage, &source->target, 1, NULL);
+    table->children_hidden = true;
+    if (review->fix) {
+        review_note(review, "privilege", "%s", (*error)->message);
+        error_clear(error);
+    }
+    return review->fix != NULL;
+}
+
 Review *review_open(Job *job, const Plan *plan, Error **error)
 {
     Arena *arena = job->arena;
@@ -136,9 +155,7 @@ Review *review_open(Job *job, const Plan *plan, Error **error)
         job->session =
             arena_keep(arena, session_clone(job->session, NULL, SESSION_READER, error), (GDestroyNotify)session_close);
     if (job->session && (plan->session->len == 0 || names_set_up(job->session, plan, error)) &&
-        (review->source = source_open(arena, plan, job->session, job->links, error)) &&
-        (review->fix =
-             fix_prepare(arena, job->session, plan, review->source->stage, &review->source->target, 1, error))) {
+        (review->source = source_open(arena, plan, job->session, job->links, error)) && prepare(review, error)) {
         find_needs(review);
         return review;
     }

@@ -210,17 +210,32 @@ static void note_update_cascades(Review *review)
     }
 }
 
+static void note_uncaptured(Review *review, const Need *need)
+{
+    const Plan *plan = review->job->plan;
+    if (plan->action.statements->len == 0 || plan->backout != BACKOUT_AUTOMATIC || !need->privileges)
+        return;
+    FOR_EACH (const Capture, capture, review->fix->images->captures) {
+        if (g_str_equal(capture->table->sql, need->table->sql))
+            return;
+    }
+    review_note(review, "backout",
+                "the plan's SQL writes %s, which `capture` leaves out, so a backout will not restore it",
+                need->table->name);
+}
+
 void review_find_surprises(Review *review)
 {
     const Job *job = review->job;
     if (job->plan->backout == BACKOUT_NONE)
-        review_note(review, "backout", "the plan says backout = false, so there is no way back");
+        review_note(review, "backout", "there is no way back (backout = false)");
     if (job->plan->action.truncate)
         review_note(review, "backout", "the plan empties the table first");
     note_where_index(review);
     note_update_cascades(review);
     FOR_EACH (const Need, need, review->needs) {
         note_triggers(review, need);
+        note_uncaptured(review, need);
         note_privileges(review, need);
     }
     if (!access_may_create_tables(job->ledger->session, job->ledger->schema))

@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+/* On one line, a comment would seem to swallow the SQL after it. */
+static const char *without_comments(Arena *arena, const char *sql)
+{
+    g_autoptr(GRegex) comment = g_regex_new("^\\s*--.*\\n", G_REGEX_MULTILINE, 0, NULL);
+    char *bare = arena_keep(arena, g_regex_replace_literal(comment, sql, -1, 0, "", 0, NULL), g_free);
+    return bare ? g_strstrip(bare) : sql;
+}
+
 const char *describe_action(Arena *arena, const Plan *plan)
 {
     const PlanAction *action = &plan->action;
@@ -31,7 +39,7 @@ const char *describe_action(Arena *arena, const Plan *plan)
     case ACTION_EACH:
     case ACTION_BATCH:
         return arena_printf(arena, "for each %s: %s", action->kind == ACTION_EACH ? "key" : "batch",
-                            arena_join(arena, action->statements, "; "));
+                            without_comments(arena, arena_join(arena, action->statements, "; ")));
     default:
         return "none";
     }
@@ -45,7 +53,7 @@ const char *describe_backout(const Plan *plan)
     case BACKOUT_SQL:
         return "by the plan's own SQL";
     default:
-        return "NONE: the plan says backout = false, so there is no way back";
+        return "NONE: there is no way back (backout = false)";
     }
 }
 

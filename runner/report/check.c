@@ -8,6 +8,7 @@
 #include "report/words.h"
 
 enum {
+    MEGABYTE = 1000000,
     WIDEST_CELL = 24,
     LONGEST_VALUE = 200,
 };
@@ -24,10 +25,10 @@ const char *check_count(const Review *review)
 
 const char *check_space(const Review *review)
 {
-    g_autofree char *size = g_format_size((guint64)review->bytes);
-    g_autoptr(GString) plain = g_string_new(size);
-    g_string_replace(plain, "\xc2\xa0", " ", 0);
-    return arena_printf(review->job->arena, "about %s", plain->str);
+    Arena *arena = review->job->arena;
+    return review->bytes < MEGABYTE
+               ? "less than 1 MB"
+               : arena_printf(arena, "about %s MB", text_count(arena, (review->bytes + MEGABYTE / 2) / MEGABYTE));
 }
 
 static void add_field(Arena *arena, GPtrArray *lines, const char *label, const char *text)

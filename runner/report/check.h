@@ -9,5 +9,5 @@ const char *check_text(const Review *review);
 json_t *check_json(const Review *review);
 /* "1,000 keys would be staged" */
 const char *check_count(const Review *review);
-/* "about 12.3 MB" */
+/* "about 12 MB" */
 const char *check_space(const Review *review);

@@ -89,8 +89,7 @@ static void add_purpose(Writer *writer)
     add_row(writer, rows, "Way back", describe_backout(plan));
     SAY(writer, "%s", arena_join(arena, rows, "\n"));
     SAY(writer,
-        "The fingerprint covers the plan, its validations and its parameters%s. The commands below refuse "
-        "anything else.",
+        "The commands below refuse anything but this fingerprint. It covers the plan, its validations and its parameters%s.",
         run ? ", and the staged keys with their carried values"
             : ". To have it cover the keys too, stage the plan and print this runbook again");
     SAY(writer, "## Purpose");
@@ -185,6 +184,13 @@ static void add_preparation(Writer *writer)
         add_command(writer, "validate", WITH_LINKS, " --pre");
         SAY(writer, "Expected: exit 0 and `pre passed`.");
     }
+    const Plan *plan = writer->plan;
+    const bool runs_own_sql = plan->action.statements->len || plan->backout == BACKOUT_SQL;
+    if (writer->review->count && !plan->action.truncate && (!runs_own_sql || session_can_guard(writer->job->session))) {
+        add_step(writer, "Rehearse");
+        add_command(writer, "rehearse", AS_REVIEWED, " --yes");
+        SAY(writer, "Expected: exit 0, and old and new values that are what the ticket asks for. It is rolled back.");
+    }
     SAY(writer, "**Go or no-go.** Go on only if every result was as expected. If not, stop here: nothing has changed.");
 }
 
@@ -214,6 +220,9 @@ static void add_fix(Writer *writer)
                 "| 3 | `expect` or a validation failed | Stop, and decide with the reviewer on a backout |\n"
                 "| 4 | Some keys failed | See Re-running a failed partition |\n"
                 "| 5 | Stopped with work left | Type it again |");
+    add_step(writer, "Verify");
+    add_command(writer, has_post ? "validate" : "status", has_post ? WITH_LINKS : BY_NAME, has_post ? " --post" : "");
+    SAY(writer, "Expected: exit 0 and %s.", has_post ? "`post passed`" : "`FINISHED`, with no key failed or pending");
     add_step(writer, "Keep the evidence");
     g_autofree char *file = g_strcanon(g_strdup(writer->job->name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     add_command(writer, "report", BY_NAME, arena_printf(arena, " -o %s_report.html", file));
@@ -260,9 +269,9 @@ static void add_recovery(Writer *writer)
     SAY(writer, "Expected: exit 0 once no key is left failed, and 4 until then.");
     SAY(writer, "## Backout");
     if (writer->plan->backout == BACKOUT_NONE) {
-        SAY(writer, "**There is no way back**: the plan says `backout = false`. Only a backup can undo this fix.");
+        SAY(writer, "**There is no way back** (`backout = false`). Only a backup can undo this fix.");
     } else {
-        SAY(writer, "Only on a no-go. It is %s, and can be interrupted and typed again.",
+        SAY(writer, "Only on a no-go. The backout is %s. It can be interrupted and typed again.",
             describe_backout(writer->plan));
         add_command(writer, "backout", WITH_LINKS, " --yes");
         SAY(writer, "Expected: exit 0 and `REVERTED`. Exit 4 means that some keys are CONFLICT: their rows changed "

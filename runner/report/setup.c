@@ -13,6 +13,10 @@ static void add_plan_grants(const Review *review, Arena *arena, const char *cons
                            table->schema, table->name);
         access_grant_table(session, arena, grants, roles[1], "SELECT", false, table->schema, table->name);
     }
+    FOR_EACH (const Capture, capture, review->fix->images->captures) {
+        if (capture->changes & ROW_DELETED)
+            access_grant_sight(session, arena, grants, roles[0], capture->schema);
+    }
     if (grants->len)
         arena_add(arena, lines,
                   "\n-- The plan's tables. Add those that only its queries, procedures, triggers and validations use.");

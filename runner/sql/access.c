@@ -104,21 +104,28 @@ static void grant_on_postgresql(const Session *session, Arena *arena, const Gran
     arena_add(arena, lines, "\n-- For each login: GRANT %s TO some_login;", roles[0]);
 }
 
+/* In a grant on a whole database, its name is a pattern. */
+static const char *database_pattern(const Session *session, Arena *arena, const char *name)
+{
+    g_autoptr(GString) pattern = g_string_new(name);
+    g_string_replace(pattern, "\\", "\\\\", 0);
+    g_string_replace(pattern, "_", "\\_", 0);
+    g_string_replace(pattern, "%", "\\%", 0);
+    return session_quote(session, arena, pattern->str);
+}
+
 static void grant_on_mariadb(const Session *session, Arena *arena, const Grantees *grantees, GPtrArray *lines)
 {
     const char *operator_role = session_quote(session, arena, grantees->operator_role);
     const char *reader_role = session_quote(session, arena, grantees->reader_role);
-    g_autoptr(GString) pattern = g_string_new(grantees->schema);
-    g_string_replace(pattern, "\\", "\\\\", 0);
-    g_string_replace(pattern, "_", "\\_", 0);
-    g_string_replace(pattern, "%", "\\%", 0);
-    const char *schema = session_quote(session, arena, pattern->str);
+    const char *schema = database_pattern(session, arena, grantees->schema);
     arena_add(arena, lines, "CREATE ROLE IF NOT EXISTS %s;\nCREATE ROLE IF NOT EXISTS %s;", operator_role, reader_role);
     arena_add(arena, lines, "\n-- Each run has tables of its own, so these grants must cover a whole database.");
     if (!grantees->is_own_schema)
         arena_add(arena, lines,
                   "-- That is the application's database here. `--schema batchfix` gives batchfix one of its own.");
-    arena_add(arena, lines, "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, CREATE VIEW ON %s.* TO %s;",
+    arena_add(arena, lines,
+              "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, CREATE VIEW, SHOW VIEW ON %s.* TO %s;",
               schema, operator_role);
     arena_add(arena, lines, "GRANT SELECT ON %s.* TO %s;", schema, reader_role);
     arena_add(arena, lines, "\n-- For each login: GRANT %s TO some_login; SET DEFAULT ROLE %s %s some_login;",
@@ -157,6 +164,17 @@ void access_grant_table(const Session *session, Arena *arena, GPtrArray *lines, 
     const bool locks = product_of(session) == DB_POSTGRESQL && locks_rows && !strstr(privileges, "UPDATE");
     arena_add(arena, lines, "GRANT %s%s ON %s TO %s;", privileges, locks ? ", UPDATE" : "",
               session_qualify(session, arena, schema, table), grantee);
+}
+
+void access_grant_sight(const Session *session, Arena *arena, GPtrArray *lines, const char *role, const char *schema)
+{
+    if (product_of(session) != DB_MARIADB)
+        return;
+    const char *grant =
+        arena_printf(arena, "GRANT SELECT ON %s.* TO %s; -- to see every table that a delete cascades to",
+                     database_pattern(session, arena, schema), session_quote(session, arena, role));
+    if (!g_ptr_array_find_with_equal_func(lines, grant, g_str_equal, NULL))
+        g_ptr_array_add(lines, (void *)grant);
 }
 
 bool access_share(Session *session, const char *schema, const char *prefix, const char *model, Error **error)

@@ -34,6 +34,8 @@ GPtrArray *access_grants(const Session *session, Arena *arena, const Grantees *g
 /* Adds the lines that give `role` some privileges, as in "SELECT, DELETE", on a user's table. */
 void access_grant_table(const Session *session, Arena *arena, GPtrArray *lines, const char *role,
                         const char *privileges, bool locks_rows, const char *schema, const char *table);
+/* Adds the line that lets `role` see the foreign keys of all of `schema`, where that takes a grant. */
+void access_grant_sight(const Session *session, Arena *arena, GPtrArray *lines, const char *role, const char *schema);
 /* Where a new table is its creator's alone: opens those of `schema` that begin with `prefix` to whoever may use
  * `model`, a table's name as SQL, and hands them to the operators' role so that any of its members can drop them. */
 bool access_share(Session *session, const char *schema, const char *prefix, const char *model, Error **error);
