@@ -13,11 +13,12 @@
 enum {
     COLUMNS = 170,
     COLUMN_WIDTH = 4,
-    LEFT = 70,
-    TOP = 24,
+    LEFT = 76,
+    TOP = 20,
     WIDTH = COLUMNS * COLUMN_WIDTH,
     HEIGHT = 150,
     LABEL_WIDTH = 130,
+    TICKS = 4,
     LONGEST_REASON = 120,
 };
 
@@ -98,6 +99,17 @@ static void draw_rates(Chart *chart)
     }
 }
 
+static void draw_ticks(Chart *chart)
+{
+    for (int tick = 1; tick <= TICKS; tick++) {
+        const int x = LEFT + WIDTH * tick / TICKS;
+        arena_add(chart->arena, chart->parts,
+                  "<path class=\"grid\" d=\"M%d %dv5\"/><text x=\"%d\" y=\"%d\" text-anchor=\"%s\">%s</text>", x,
+                  TOP + HEIGHT, x, TOP + HEIGHT + 17, tick == TICKS ? "end" : "middle",
+                  text_duration(chart->arena, (double)chart->span * tick / TICKS / G_TIME_SPAN_SECOND));
+    }
+}
+
 static void draw_sittings(Chart *chart)
 {
     int free_from = 0;
@@ -105,13 +117,19 @@ static void draw_sittings(Chart *chart)
         const int x = x_of(chart, sample->offset);
         if (!sample->begins_sitting)
             continue;
-        arena_add(chart->arena, chart->parts, "<path class=\"sitting\" d=\"M%d %dv%d\"/>", x, TOP, HEIGHT + 6);
+        arena_add(chart->arena, chart->parts, "<path class=\"sitting\" d=\"M%d %dv%d\"/>", x, TOP - 4, HEIGHT + 4);
         if (x < free_from || x > LEFT + WIDTH - LABEL_WIDTH)
             continue;
-        arena_add(chart->arena, chart->parts, "<text x=\"%d\" y=\"%d\">%s</text>", x, TOP + HEIGHT + 20,
+        arena_add(chart->arena, chart->parts, "<text x=\"%d\" y=\"%d\">%s</text>", x, TOP - 6,
                   words_time(chart->arena, sample->began_at));
         free_from = x + LABEL_WIDTH;
     }
+}
+
+/* Every throttled runner begins by waiting an instant for a first reading, which would shade a whole sample. */
+static bool is_wait(const Sample *sample)
+{
+    return sample->waiting_for && !(sample->moved && g_str_has_suffix(sample->waiting_for, "first reading"));
 }
 
 /* Gives the legend's entries for them. */
@@ -120,7 +138,7 @@ static const char *draw_waits(Chart *chart)
     Arena *arena = chart->arena;
     GPtrArray *reasons = arena_list(arena);
     for (const Sample *sample = chart->samples; sample < chart->samples + chart->count; sample++) {
-        if (!sample->waiting_for)
+        if (!is_wait(sample))
             continue;
         const int x = x_of(chart, sample->offset);
         const char *reason = words_markup(arena, words_cut(arena, sample->waiting_for, LONGEST_REASON));
@@ -131,7 +149,7 @@ static const char *draw_waits(Chart *chart)
         const size_t stem = strcspn(sample->waiting_for, G_CSET_DIGITS);
         bool is_new = true;
         for (const Sample *other = chart->samples; is_new && other < sample; other++)
-            is_new = !other->waiting_for || strncmp(other->waiting_for, sample->waiting_for, stem) != 0;
+            is_new = !is_wait(other) || strncmp(other->waiting_for, sample->waiting_for, stem) != 0;
         if (is_new)
             g_ptr_array_add(reasons, (void *)reason);
     }
@@ -153,16 +171,17 @@ const char *chart_html(const Ledger *ledger, Arena *arena, int64_t run_id, Error
     lay_out(&chart, rows);
     const char *waits = draw_waits(&chart);
     draw_rates(&chart);
+    draw_ticks(&chart);
     draw_sittings(&chart);
     bool reverts = false;
     for (size_t i = 0; i < chart.count; i++)
         reverts = reverts || chart.samples[i].reverts;
-    return arena_printf(arena,
-                        "<figure><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Keys a second over time\">\n"
-                        "<text x=\"%d\" y=\"12\">keys a second</text>\n%s\n</svg>\n"
-                        "<figcaption><span><i class=\"fix\"></i>fix</span>%s%s"
-                        "<span>%s of work; a dashed line marks each start</span></figcaption></figure>",
-                        LEFT + WIDTH + 4, TOP + HEIGHT + 26, LEFT, arena_join(arena, chart.parts, "\n"),
-                        reverts ? "<span><i class=\"backout\"></i>backout</span>" : "", waits,
-                        text_duration(arena, (double)chart.span / G_TIME_SPAN_SECOND));
+    return arena_printf(
+        arena,
+        "<figure><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"Keys a second over time\">\n"
+        "<text transform=\"rotate(-90)\" x=\"-%d\" y=\"10\" text-anchor=\"middle\">keys a second</text>\n%s\n</svg>\n"
+        "<figcaption><span><i class=\"fix\"></i>fix</span>%s%s"
+        "<span>a dashed line marks each start (UTC)</span></figcaption></figure>",
+        LEFT + WIDTH + 4, TOP + HEIGHT + 24, TOP + HEIGHT / 2, arena_join(arena, chart.parts, "\n"),
+        reverts ? "<span><i class=\"backout\"></i>backout</span>" : "", waits);
 }

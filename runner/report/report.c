@@ -78,7 +78,7 @@ static void put_plan(Page *page)
     put_fact(page, "Way back",
              run->phase == RUN_CLEANED ? "none any more: the run was cleaned" : describe_backout(plan), false);
     put_fact(page, "Fingerprint", run->fingerprint, true);
-    put_fact(page, "Without keys", staging_fingerprint(arena, plan, NULL), true);
+    put_fact(page, "Of the plan alone", staging_fingerprint(arena, plan, NULL), true);
     put_fact(page, "Staging table", run->phase == RUN_CLEANED ? NULL : page->status->stage->name, true);
     PUT(page, "</table></section>");
 }

@@ -95,7 +95,9 @@ static void add_runners(const Status *status, Arena *arena, GPtrArray *lines)
         if (runner->health != RUNNER_ALIVE)
             doing = arena_printf(arena, "SILENT for %s", text_duration(arena, runner->heartbeat_age));
         else if (runner->waiting_for)
-            doing = arena_printf(arena, "waiting for %s", runner->waiting_for);
+            doing = g_strcmp0(runner->waiting_for, status->waiting_for) == 0
+                        ? "waiting"
+                        : arena_printf(arena, "waiting for %s", runner->waiting_for);
         const bool has_sessions = runner->sessions && *runner->sessions;
         words_fold(arena, lines, "  runner ",
                    arena_printf(arena, "%s pid %" PRId64 "   %s%s%s", words_cut(arena, runner->host, LONGEST_HOST),

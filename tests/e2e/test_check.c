@@ -153,12 +153,35 @@ static void it_says_what_a_login_cannot_see(Fixture *f)
     assert_contains(warnings_of(f, check(f, 0)), "hidden: ");
 }
 
+static void the_example_plans_pass(Fixture *f)
+{
+    static const char *const plans[] = {"archive_invoices", "mask_personal_data", "merge_customers", "price_rise"};
+    run_sql_file(f, source_path(f->arena, "scripts/samples/shop.sql"));
+    for (size_t i = 0; i < G_N_ELEMENTS(plans); i++) {
+        const char *path = source_path(f->arena, arena_printf(f->arena, "plans/%s.lua", plans[i]));
+        const int64_t count = json_int_at(program_json(batchfix(f, 0, "check '%s' --json", path)), "count");
+        assert_int_equal(json_int_at(program_json(batchfix(f, 0, "stage '%s' --json", path)), "total"), count);
+    }
+}
+
+static void it_knows_a_missing_procedure(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, "table = 'counter', where = '1 = 1', each = 'CALL absent(:id)', backout = false");
+    if (is_mariadb_or_mysql(f)) /* which hides those that a login may not call */
+        assert_contains(warnings_of(f, check(f, 0)), "no procedure \"absent\"");
+    else
+        assert_error(batchfix_start(f, "check fix.lua"), 2, "no procedure \"absent\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(it_counts_and_shows_and_writes_nothing),
         ON_EVERY_ENGINE(a_plan_that_cannot_work_exits_2),
         ON_EVERY_ENGINE(sound_plans_pass),
+        ON_EVERY_ENGINE(the_example_plans_pass),
+        ON_SERVERS(it_knows_a_missing_procedure),
         ON_SERVERS(a_reader_can_check),
         ON_EVERY_ENGINE(a_missed_expect_exits_3),
         ON_EVERY_ENGINE(it_names_what_would_surprise),
