@@ -160,7 +160,7 @@ static void the_rate_holds_over_all_runners(Fixture *f)
     make_counters(f, "counter", 2000);
     write_plan(f, COUNT_UP "rate = %d", RATE);
     const int64_t began_at = g_get_monotonic_time();
-    Program *first = start_fixing(f, ""), *second = batchfix_start(f, "run fix --yes");
+    Program *first = start_fixing(f, "--threads 3"), *second = batchfix_start(f, "run fix --yes");
     WAIT_UNTIL(count_events(f, "run") == 2 && count_fixed(f) >= 150);
     const int64_t fixed = count_fixed(f);
     assert_in_range(fixed, 0, 2 * HEAD_START + RATE * (g_get_monotonic_time() - began_at) / G_TIME_SPAN_SECOND);
