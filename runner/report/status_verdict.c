@@ -5,6 +5,10 @@
 #include "report/status.h"
 #include "report/words.h"
 
+enum {
+    JUST_NOW_SECONDS = 10
+};
+
 const char *status_result_name(RunResult result)
 {
     static const char *const names[] = {"open", "done", "check_failed", "keys_failed", "in_doubt"};
@@ -46,7 +50,10 @@ static const char *explain_stopped(const Status *status, Arena *arena)
         return "it was cleaned before its end, and cannot be resumed";
     if (has_too_many_failures(status))
         return "more keys have failed than max_failures allows";
-    return arena_printf(arena, "no runner for %s; safe to resume%s", text_duration(arena, status->idle_seconds),
+    const char *since = status->idle_seconds < JUST_NOW_SECONDS
+                            ? "work is left"
+                            : arena_printf(arena, "no runner for %s", text_duration(arena, status->idle_seconds));
+    return arena_printf(arena, "%s; safe to resume%s", since,
                         status->run->direction == DIRECTION_BACKOUT ? " the backout" : "");
 }
 

@@ -31,6 +31,7 @@ static void watch_ends_when_the_run_does(Fixture *f)
     program_await(screen, "RUNNING: waiting for");
     assert_error(batchfix_start(f, "clean fix --yes"), 2, "is live");
     assert_contains(program_err(batchfix(f, 0, "clean --older-than 0s --yes")), "is live");
+    WAIT_UNTIL(sql_int(f, "SELECT count(*) FROM batchfix_sample") > 0);
     sql(f, "DELETE FROM gate");
     assert_exit(runner, 0);
     assert_exit(log, 0);
