@@ -124,11 +124,22 @@ static bool defines_program(const Token *first)
     return false;
 }
 
+/* Unless a block ends further on, a leading CASE, IF or REPEAT begins an expression. */
+static bool has_block_end(const Token *first)
+{
+    for (const Token *token = first; token->kind != TOKEN_NONE; token++) {
+        if (closes_block(token))
+            return true;
+    }
+    return false;
+}
+
 const Token *tokens_statement_end(const Syntax *syntax, const Token *first)
 {
     const bool has_control = syntax->hash_comments;
     const bool is_program =
-        defines_program(first) || (has_control && (opens_control_block(first, first) || token_is(first + 1, ":")));
+        defines_program(first) ||
+        (has_control && ((opens_control_block(first, first) && has_block_end(first)) || token_is(first + 1, ":")));
     size_t depth = 0;
     const Token *token = first;
     for (; token->kind != TOKEN_NONE && (depth || !token_is(token, ";")); token++) {

@@ -62,6 +62,8 @@ static void keeps_a_block_in_one_statement(void **state G_GNUC_UNUSED)
         {&postgresql, "CREATE RULE r AS ON INSERT TO t DO (A; B)", NULL},
         {&postgresql, "CREATE TRIGGER begin AFTER INSERT ON t EXECUTE FUNCTION f()", NULL},
         {&mariadb, "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN END; BEGIN A; END; END", NULL},
+        {&mariadb, "CASE WHEN a THEN 1 END", NULL},
+        {&mariadb, "IF(a, 1, 2)", NULL},
         {&mariadb, "IF (a) THEN SET b = IF(c, 1, 2); ELSE IF d THEN E; END IF; END IF", NULL},
         {&mariadb, "CREATE TRIGGER t BEFORE INSERT ON a FOR EACH ROW IF NEW.n THEN SET NEW.n = 1; END IF", NULL},
         {&mariadb,
