@@ -55,6 +55,7 @@ static ErrorClass class_on_mariadb(const Error *error)
         return ERROR_CONNECTION;
     case 1020: /* changed since the snapshot */
     case 1205: /* lock timeout */
+    case 1467: /* the same, for the AUTO-INC lock that INSERT ... SELECT takes */
     case 1206: /* too many locks */
     case 1213: /* deadlock, or a Galera certification conflict */
     case 1317: /* interrupted */
