@@ -52,6 +52,8 @@ static ErrorClass class_on_mariadb(const Error *error)
     case 2026: /* TLS broke off */
     case 2055:
     case 4031: /* ended for idling */
+    case 5013: /* the socket cannot be read, */
+    case 5014: /* or written */
         return ERROR_CONNECTION;
     case 1020: /* changed since the snapshot */
     case 1205: /* lock timeout */
