@@ -1,6 +1,8 @@
 /* Each row travels as one record's text, which the driver passes on untouched and in a single call. */
 #include "sql/postgresql/reading.h"
 
+#include <pthread.h>
+
 #include "sql/postgresql/types.h"
 
 enum {
@@ -125,18 +127,46 @@ bool postgresql_read(Session *session, Arena *arena, const Selection *selection,
            add_records(receiver, records, error);
 }
 
+typedef struct {
+    Session *session;
+    size_t wanted;
+    Rows *records;
+    Error *error;
+} Fetch;
+
+static void *run_fetch(void *context)
+{
+    Fetch *fetch = context;
+    fetch->records = session_query(fetch->session, &fetch->error, "FETCH %zu FROM batchfix_stream", fetch->wanted);
+    return NULL;
+}
+
+/* The server makes the next rows while the receiver takes these. */
 static bool fetch_all(Session *session, Receiver *receiver, Error **error)
 {
-    for (size_t wanted = FIRST_FETCH_ROWS;;) {
-        g_autoptr(Rows) records = session_query(session, error, "FETCH %zu FROM batchfix_stream", wanted);
-        if (!records || !add_records(receiver, records, error))
-            return false;
-        if (rows_count(records) < wanted)
-            return true;
+    Fetch fetch = {session, FIRST_FETCH_ROWS, NULL, NULL};
+    run_fetch(&fetch);
+    while (fetch.records) {
+        g_autoptr(Rows) records = g_steal_pointer(&fetch.records);
+        if (rows_count(records) < fetch.wanted)
+            return add_records(receiver, records, error);
         /* Growing by steps keeps a fetch small where later rows are larger than the first. */
-        const size_t fitting = wanted * FETCH_BYTES / rows_bytes(records);
-        wanted = CLAMP(fitting, 1, MIN(4 * wanted, MOST_FETCH_ROWS));
+        const size_t fitting = fetch.wanted * FETCH_BYTES / rows_bytes(records);
+        fetch.wanted = CLAMP(fitting, 1, MIN(4 * fetch.wanted, MOST_FETCH_ROWS));
+        pthread_t thread;
+        const bool overlaps = pthread_create(&thread, NULL, run_fetch, &fetch) == 0;
+        const bool added = add_records(receiver, records, error);
+        if (overlaps)
+            pthread_join(thread, NULL);
+        else if (added)
+            run_fetch(&fetch);
+        if (!added) {
+            rows_free(fetch.records);
+            error_clear(&fetch.error);
+            return false;
+        }
     }
+    return error_move(error, &fetch.error);
 }
 
 bool postgresql_stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
