@@ -100,6 +100,7 @@ static ErrorClass class_on_mariadb(const Error *error)
     case 1526: /* no partition for the value */
     case 1748:
     case 3819: /* CHECK */
+    case 3988: /* text that the column's character set lacks */
     case 4035: /* malformed JSON */
     case 4036:
     case 4037:
