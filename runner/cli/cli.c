@@ -124,7 +124,10 @@ void cli_catch_signals(void)
 bool cli_show_status(Cli *cli)
 {
     const Job *job = &cli->job;
-    const Status *status = status_read(job->ledger, cli->arena, job->run, !cli->run_number, &cli->error);
+    Status *status = status_read(job->ledger, cli->arena, job->run, !cli->run_number, &cli->error);
+    const Invocation invocation = invocation_of(job, cli->db != NULL);
+    if (status)
+        status_advise(status, cli->arena, &invocation);
     if (status && cli->json)
         console_print_json(status_json(status));
     else if (status)
