@@ -159,6 +159,8 @@ ExitCode cli_exit_after_work(Cli *cli, Outcome outcome)
     Job *job = &cli->job;
     job_leave(job);
     console_end_progress(&cli->terminal);
+    if (error_is(cli->error, ERROR_CONNECTION) && !cli->error->hint)
+        error_hint(&cli->error, "No work is lost. Type the same command again.");
     if (cli->error) {
         const ExitCode code = cli_exit(cli);
         return cli->error->class == ERROR_STOPPED ? EXIT_WORK_LEFT : code;

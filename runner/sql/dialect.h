@@ -104,8 +104,6 @@ struct Dialect {
     const char *role; /* the one that a plan's `session` may put in place of the login; NULL if that loses no rights */
     const char *session_id;
     char transaction_name[48];   /* that `greet` gives this connection's XA transactions */
-    const char *replica_lag;     /* a query for the seconds by which the slowest replica of this server lags; or NULL */
-    const char *active_sessions; /* a query; or NULL */
 
     /* Prepares a new connection, and may adapt the session's own copy of the dialect to the server. */
     bool (*greet)(Db *db, Dialect *dialect, SessionAccess access, Error **error);

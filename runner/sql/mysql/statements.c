@@ -107,8 +107,6 @@ Dialect mysql_dialect(void)
     dialect.codec = &mysql_codec;
     dialect.guards_commit = true;
     dialect.name_type = "VARCHAR(200) CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_bin";
-    dialect.active_sessions =
-        "SELECT VARIABLE_VALUE - 1 FROM performance_schema.global_status WHERE VARIABLE_NAME = 'Threads_running'";
     dialect.greet = greet;
     dialect.switch_mode = switch_mode;
     dialect.begin = begin;

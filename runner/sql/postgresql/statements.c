@@ -171,14 +171,6 @@ const Dialect postgresql_dialect = {
     .current_user = "session_user",
     .role = "current_user",
     .session_id = "pg_backend_pid()",
-    /* Without the right to see a replica's row its columns are NULL, and so is the answer. */
-    .replica_lag = "SELECT CASE WHEN count(*) > 0 AND count(*) = count(state) THEN max(CASE WHEN replay_lsn >= "
-                   "pg_current_wal_flush_lsn() THEN 0 ELSE coalesce(extract(epoch FROM replay_lag), 0) END) END "
-                   "FROM pg_stat_replication",
-    .active_sessions =
-        "SELECT CASE WHEN bool_or(query = '<insufficient privilege>') THEN NULL ELSE count(*) FILTER (WHERE "
-        "state = 'active' AND backend_type = 'client backend' AND application_name <> 'batchfix') END "
-        "FROM pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL",
     .greet = greet,
     .localise = localise,
     .read_only = "SET TRANSACTION READ ONLY",
