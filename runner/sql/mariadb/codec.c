@@ -103,6 +103,8 @@ static Value storable(Arena *arena, const Column *column, Value value)
     if (column->family == TYPE_FLOAT && column->precision == 32)
         return value_of(VALUE_TEXT,
                         arena_copy(arena, spell_float((float)g_ascii_strtod(value.data, NULL), false, digits)));
+    if (column->traits & TRAIT_YEAR && g_str_equal(value.data, "0"))
+        return value_of(VALUE_TEXT, "0000"); /* as text, a shorter zero means 2000 */
     if (column->family != TYPE_BIT)
         return (Value){column->family == TYPE_BYTES ? VALUE_BYTES : VALUE_TEXT, value.data, value.length};
     const uint64_t bits = GUINT64_TO_BE(g_ascii_strtoull(value.data, NULL, 2));
