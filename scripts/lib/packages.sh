@@ -9,7 +9,7 @@ packages_for() {
     mariadb) echo odbc-mariadb mariadb-client ;;
     servers) echo postgresql mariadb-server tzdata ;;
     clusters) echo pgbouncer galera-4 rsync lsof ;;
-    test) echo libcmocka-dev scdoc openssl dpkg-dev git zsh ;;
+    test) echo libcmocka-dev scdoc openssl dpkg-dev git zsh chromium ;;
     lint) echo clang-format clang-tidy lua-check shellcheck libcmocka-dev ;;
     fuzz) echo clang libclang-rt-dev ;;
     bench) echo percona-toolkit time libcmocka-dev ;;
