@@ -103,13 +103,13 @@ struct Dialect {
     const char *current_user;
     const char *role; /* the one that a plan's `session` may put in place of the login; NULL if that loses no rights */
     const char *session_id;
-    char transaction_name[48];   /* that `greet` gives this connection's XA transactions */
+    char transaction_name[48]; /* that `greet` gives this connection's XA transactions */
 
     /* Prepares a new connection, and may adapt the session's own copy of the dialect to the server. */
     bool (*greet)(Db *db, Dialect *dialect, SessionAccess access, Error **error);
     /* If set, a plan's `session` statements are sent with every transaction, each in the form that this gives it. */
     const char *(*localise)(Arena *arena, const char *statement);
-    const char *read_only; /* where `localise` is set: what makes a transaction read only */
+    const char *read_only; /* where `localise` is set or `begin` is not: what makes a transaction read only */
     /* If set, gives the statement that adapts the connection whenever the mode differs from the last transaction's. */
     const char *(*switch_mode)(Arena *arena, const Dialect *dialect, TransactionMode mode);
     /* If these are unset, transactions are ODBC's own. */

@@ -237,11 +237,14 @@ static bool begin_in_odbc(Session *session, TransactionMode mode, Error **error)
     session->mode = session->access == SESSION_READER ? mode | TRANSACTION_SNAPSHOT : mode;
     if (!session->db)
         return error_set(error, ERROR_CONNECTION, "cannot reach %s", address_display(session->address));
-    return db_begin(session->db,
-                    session->dialect.single_writer         ? ISOLATION_SERIALIZABLE
-                    : session->mode & TRANSACTION_SNAPSHOT ? ISOLATION_REPEATABLE_READ
-                                                           : ISOLATION_READ_COMMITTED,
-                    error);
+    const bool reads = session->mode & TRANSACTION_SNAPSHOT;
+    const Isolation usual = reads ? ISOLATION_REPEATABLE_READ : ISOLATION_READ_COMMITTED;
+    if (!db_begin(session->db, session->dialect.single_writer ? ISOLATION_SERIALIZABLE : usual, error))
+        return false;
+    if (!reads || !session->dialect.read_only || db_exec(session->db, session->dialect.read_only, NULL, error))
+        return true;
+    db_end(session->db, false, NULL);
+    return false;
 }
 
 bool session_begin(Session *session, TransactionMode mode, Error **error)

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include "support/database.h"
+#include "support/unsupported.h"
 
 enum {
     WATCHDOG_SECONDS = 600
 };
 
 typedef struct {
+    const char *name;
     const FixtureTest *test;
     TestServers *servers;
     Fixture fixture;
@@ -40,6 +42,7 @@ void fixture_run(void **state)
                    .environment = g_get_environ(),
                    .logins = g_ptr_array_new_with_free_func(g_free)};
     assert_non_null(f->folder);
+    skip_unless_supported(run->name);
     test_database_open(run->servers, f);
     fixture_setenv(f, "BATCHFIX_DB", f->url);
     run->test->function(f);
@@ -87,7 +90,7 @@ int fixture_run_all(const char *name, const struct CMUnitTest *tests, size_t cou
         *test = tests[i];
         if (test->test_func == fixture_run) {
             TestState *state = arena_struct(arena, TestState);
-            *state = (TestState){.test = test->initial_state, .servers = &servers};
+            *state = (TestState){.name = test->name, .test = test->initial_state, .servers = &servers};
             test->initial_state = state;
             test->teardown_func = tear_down;
         }

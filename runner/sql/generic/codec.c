@@ -12,8 +12,10 @@ enum {
 
 static GPtrArray *describe(Session *session, Arena *arena, const char *query, Error **error)
 {
+    /* A database without the standard's catalog may also learn an expression's type only from its value. */
+    const char *few = session_dialect(session)->has_information_schema ? "WHERE 1 = 0" : "LIMIT 1";
     g_autoptr(Rows) described = db_describe_by_running(
-        session_db(session), arena_printf(arena, "SELECT * FROM (%s) AS bf_q WHERE 1 = 0", query), error);
+        session_db(session), arena_printf(arena, "SELECT * FROM (%s) AS bf_q %s", query, few), error);
     GPtrArray *columns = described ? arena_list(arena) : NULL;
     for (size_t row = 0; described && row < rows_count(described); row++) {
         const char *name = rows_text(described, row, DESCRIBED_NAME), *type = rows_text(described, row, DESCRIBED_TYPE);

@@ -2,6 +2,7 @@
 #include "odbc/standard.h"
 #include "sql/generic/generic.h"
 
+#define READ_ONLY "SET TRANSACTION READ ONLY"
 #define ANY_RELATION "(SELECT 1 AS a) AS b"
 
 static const char *lock_named(Arena *arena, const char *alias, RowLock how)
@@ -73,8 +74,11 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, 
     dialect->text_type = long_type(db, ASK_LONG_TEXT_TYPES, "CLOB");
     dialect->bytes_type = long_type(db, ASK_LONG_BINARY_TYPES, "BLOB");
     choose_locking(db, arena, dialect);
+    if (!db_begin(db, ISOLATION_READ_COMMITTED, error))
+        return false;
+    dialect->read_only = accepts(db, READ_ONLY) ? READ_ONLY : NULL;
     /* A connection that was lost meanwhile would have seemed to lack all of these. */
-    return db_exec(db, "SELECT a FROM " ANY_RELATION, NULL, error);
+    return db_end(db, false, error) && db_exec(db, "SELECT a FROM " ANY_RELATION, NULL, error);
 }
 
 static const char *parameter(Arena *arena, const Value *value, Usage usage G_GNUC_UNUSED)
