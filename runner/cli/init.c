@@ -15,7 +15,7 @@ static void print_script(Cli *cli, const char *operator_role, const char *reader
     if (!(cli->words[0] ? cli_open_plan : cli_connect)(cli, SESSION_READER))
         return;
     const Plan *plan = job->name ? review_find_plan(job, &cli->error) : NULL;
-    const Review *review = plan ? review_open(job, plan, &cli->error) : NULL;
+    const Review *review = plan ? review_open(job, plan, !job->given, &cli->error) : NULL;
     if (!cli->error)
         console_print("%s", setup_script(job->ledger, cli->arena, operator_role ? operator_role : "batchfix_operator",
                                          reader_role ? reader_role : "batchfix_reader", review));

@@ -20,7 +20,7 @@ static bool print_runbook(Cli *cli)
     const Run *run = again ? NULL : job->run;
     if (run && !changes_reconcile(job, false, &cli->error))
         return false;
-    Review *review = review_open(job, plan, &cli->error);
+    Review *review = review_open(job, plan, run != NULL, &cli->error);
     if (!review || !review_examine(review, run ? run->total : -1, &cli->error))
         return false;
     console_print("%s",

@@ -143,7 +143,14 @@ static bool prepare(Review *review, Error **error)
     return review->fix != NULL;
 }
 
-Review *review_open(Job *job, const Plan *plan, Error **error)
+static Source *reopen_source(const Job *job, Error **error)
+{
+    Source *source = arena_struct(job->arena, Source);
+    *source = (Source){.arena = job->arena, .plan = job->plan, .session = job->session, .stage = job->stage};
+    return target_reopen(job->session, job->arena, job->stage, &source->target, error) ? source : NULL;
+}
+
+Review *review_open(Job *job, const Plan *plan, bool as_staged, Error **error)
 {
     Arena *arena = job->arena;
     Review *review = arena_struct(arena, Review);
@@ -155,7 +162,10 @@ Review *review_open(Job *job, const Plan *plan, Error **error)
         job->session =
             arena_keep(arena, session_clone(job->session, NULL, SESSION_READER, error), (GDestroyNotify)session_close);
     if (job->session && (plan->session->len == 0 || names_set_up(job->session, plan, error)) &&
-        (review->source = source_open(arena, plan, job->session, job->links, error)) && prepare(review, error)) {
+        (review->source = as_staged && plan->source.kind != SOURCE_WHERE
+                              ? reopen_source(job, error)
+                              : source_open(arena, plan, job->session, job->links, error)) &&
+        prepare(review, error)) {
         find_needs(review);
         return review;
     }

@@ -44,8 +44,9 @@ typedef struct {
 
 /* The plan of the job's file, or else of its run. Finds the run if there is one and this login may see it. */
 const Plan *review_find_plan(Job *job, Error **error);
-/* Resolves `plan` against the database, and finds the tables that it needs. It becomes the job's plan. */
-Review *review_open(Job *job, const Plan *plan, Error **error);
+/* Resolves `plan` against the database, and finds the tables that it needs. It becomes the job's plan.
+ * `as_staged` takes the source's shape from the job's run, so that no file or link is needed. */
+Review *review_open(Job *job, const Plan *plan, bool as_staged, Error **error);
 /* Fills in the rest. A plan that cannot work is ERROR_REFUSED. A run that is staged already gives its number of `keys`,
  * so that the source is not read again; else that is negative. */
 bool review_examine(Review *review, int64_t keys, Error **error);

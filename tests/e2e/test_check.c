@@ -79,6 +79,10 @@ static void sound_plans_pass(Fixture *f)
         COUNT_UP "from = { query = 'SELECT id, 5 AS more FROM counter' }, update = { n = 'n + :more' }",
         "table = 'counter', from = { file = 'rows.csv' }, update = true",
         "table = 'counter', from = { file = 'rows.csv' }, upsert = true",
+        "table = 'counter', from = { file = 'rows.csv' }, sync = true",
+        COUNT_UP "number = { doc = 'memo' }, update = { n = 'length(:doc)' }",
+        COUNT_UP "from = { file = 'rows.csv' }, number = { doc = 'memo' }, update = { n = 'length(:doc)' }",
+        COUNT_UP "repeatable = true, from = { query = 'SELECT id, n AS v FROM counter', since = { column = 'v' } }",
         "table = 'counter', where = '1 = 1', sets = { 'n' }, update = function(row) return { n = 1 } end",
         "table = 'counter', where = '1 = 1', each = 'UPDATE counter SET n = n + 1 WHERE id = :id', "
         "backout = 'UPDATE counter SET n = n - 1 WHERE id = :id'",
@@ -86,13 +90,15 @@ static void sound_plans_pass(Fixture *f)
         "batch = 'UPDATE counter SET n = 1 WHERE id IN (SELECT id FROM :batch)'",
     };
     make_counters(f, "counter", 3);
+    batchfix(f, 0, "sequence create memo --format M%%n");
     write_file(f, "rows.csv", "id,n\n1,7\n2,7\n3,7\n");
     for (size_t i = 0; i < G_N_ELEMENTS(plans); i++) {
         write_plan(f, "%s", plans[i]);
         assert_json(check(f, 0), "count=3");
     }
     assert_counted(f, "1 = 0");
-    assert_int_equal(count_tables(f, "batchfix%"), 0);
+    assert_int_equal(count_tables(f, "batchfix%stage"), 0);
+    assert_contains(program_out(batchfix(f, 0, "sequence next memo")), "M1");
 }
 
 static void a_reader_can_check(Fixture *f)

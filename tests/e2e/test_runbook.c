@@ -1,4 +1,6 @@
 /* The runbook, the fingerprint that it carries, and the grants with which its commands must work. */
+#include <stdio.h>
+
 #include "base/text.h"
 #include "support/support.h"
 
@@ -70,7 +72,7 @@ static Roles set_up(Fixture *f, const char *options)
                                               roles.operator_role, roles.reader_role, options));
     assert_int_equal(count_tables(f, "batchfix%"), 0);
     /* The fixture drops these as it does logins. MariaDB's roles need a statement of their own. */
-    if (f->product != DB_MARIADB) {
+    if (f->product != DB_MARIADB && f->logins->len == 0) {
         g_ptr_array_add(f->logins, g_strdup(roles.operator_role));
         g_ptr_array_add(f->logins, g_strdup(roles.reader_role));
     }
@@ -128,6 +130,35 @@ static void operators_share_a_run_and_a_reader_only_reads(Fixture *f)
     tear_down(f, &roles);
 }
 
+static void the_least_grants_serve_every_action(Fixture *f)
+{
+    static const char *const plans[] = {
+        "table = 'counter', where = 'id < 3', delete = { archive = 'counter_old' }",
+        "table = 'counter', from = { file = 'rows.csv' }, upsert = true",
+        "table = 'counter', from = { file = 'rows.csv' }, where = '1 = 1', sync = { delete = true }, expect = { max_deleted = 9 }",
+        "table = 'counter', where = '1 = 1', sets = { 'n' }, update = function(row) return { n = 1 } end",
+        "table = 'counter', where = '1 = 1', each = 'UPDATE counter SET n = 1 WHERE id = :id', capture = { { table = 'counter' } }",
+    };
+    make_counters(f, "counter", 3);
+    make_twin(f, "counter", "twin");
+    sql(f, "CREATE TABLE counter_old (id BIGINT PRIMARY KEY, n INTEGER NOT NULL)");
+    write_file(f, "rows.csv", "id,n\n3,1\n4,1\n");
+    const char *schema = arena_printf(f->arena, "--schema %s_own", f->database), *login = NULL;
+    Roles roles = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(plans); i++) {
+        write_plan(f, "name = 'fix%zu', %s", i, plans[i]);
+        if (login)
+            sql(f, "REVOKE ALL ON counter FROM %s", roles.operator_role);
+        roles = set_up(f, schema);
+        login = login ? login : add_member(f, roles.operator_role);
+        assert_lacks(program_out(batchfix(f, 0, "check fix.lua %s --db %s", schema, login)), "privilege");
+        batchfix(f, 0, "run fix.lua --yes %s --db %s", schema, login);
+        batchfix(f, 0, "backout fix.lua --yes %s --db %s", schema, login);
+        assert_same_rows(f, "counter", "twin");
+    }
+    tear_down(f, &roles);
+}
+
 static void it_serves_a_staged_run_with_awkward_words(Fixture *f)
 {
     make_counters(f, "counter", 20);
@@ -159,6 +190,16 @@ static void it_carries_links_and_says_when_there_is_no_way_back(Fixture *f)
     const char *runbook = program_out(batchfix(f, 0, "runbook fix.lua"));
     assert_contains(runbook, "**There is no way back**");
     assert_lacks(runbook, "batchfix backout");
+}
+
+static void a_staged_run_needs_no_file(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    const char *rows = write_file(f, "rows.csv", "id,n\n1,1\n2,1\n");
+    write_plan(f, "table = 'counter', from = { file = 'rows.csv' }, update = true");
+    batchfix(f, 0, "stage fix.lua");
+    assert_int_equal(remove(rows), 0);
+    follow(f, program_out(batchfix(f, 0, "runbook fix")), "id < 3");
 }
 
 static const char *fingerprint(Fixture *f, const char *fields, const char *options)
@@ -213,7 +254,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_SERVERS(its_commands_work_with_the_least_grants),
         ON_SERVERS(operators_share_a_run_and_a_reader_only_reads),
+        ON_SERVERS(the_least_grants_serve_every_action),
         ON_SQLITE(it_serves_a_staged_run_with_awkward_words),
+        ON_SQLITE(a_staged_run_needs_no_file),
         ON_SQLITE(it_carries_links_and_says_when_there_is_no_way_back),
         ON_EVERY_ENGINE(the_fingerprint_covers_what_changes_and_nothing_else),
         ON_SQLITE(a_files_order_is_not_in_the_fingerprint),
