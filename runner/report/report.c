@@ -11,7 +11,9 @@
 #include "step/sample.h"
 
 enum {
-    SAMPLE_ROWS = 10
+    SAMPLE_ROWS = 10,
+    SAMPLED_KEYS = 500, /* at the start of a partition, so that the time does not grow with the run */
+    SAMPLED_PARTITIONS = 16,
 };
 
 static const unsigned char style[] = {
@@ -173,15 +175,34 @@ static void put_sample_row(Page *page, const SampleRow *row)
             text(page, value->after));
 }
 
+static GPtrArray *read_sample(const Page *page, Error **error)
+{
+    const Job *job = page->job;
+    GPtrArray *sample = arena_list(page->arena);
+    int tried = 0;
+    FOR_EACH (const Partition, partition, page->status->partitions) {
+        if (tally_applied(&partition->tally) + partition->tally.of[KEY_REVERTED] == 0)
+            continue;
+        const Keys keys =
+            keys_range(partition->first_seq, MIN(partition->last_seq, partition->first_seq + SAMPLED_KEYS - 1));
+        GPtrArray *rows = sample_read(job->ledger->session, page->arena, job->stage, job->image_sets, &keys,
+                                      SAMPLE_ROWS - sample->len, error);
+        if (!rows)
+            return NULL;
+        g_ptr_array_extend(sample, rows, NULL, NULL);
+        if (sample->len >= SAMPLE_ROWS || ++tried == SAMPLED_PARTITIONS)
+            break;
+    }
+    return sample;
+}
+
 static bool put_sample(Page *page, Error **error)
 {
     const Job *job = page->job;
     const char *excuse = !page->with_values               ? "Left out."
                          : job->run->phase == RUN_CLEANED ? "The run was cleaned, so its images are gone."
                                                           : NULL;
-    const GPtrArray *rows =
-        excuse ? NULL
-               : sample_read(job->ledger->session, page->arena, job->stage, job->image_sets, NULL, SAMPLE_ROWS, error);
+    const GPtrArray *rows = excuse ? NULL : read_sample(page, error);
     if (error_is(*error, ERROR_STATEMENT)) {
         job_say(job, "the report has no sample of values: %s", (*error)->message);
         error_clear(error);
@@ -191,7 +212,7 @@ static bool put_sample(Page *page, Error **error)
         return false;
     PUT(page, "<section id=\"sample\"><h2>Sample of old and new values</h2>");
     if (!rows || rows->len == 0) {
-        PUT(page, "<p>%s</p></section>", excuse ? excuse : "The run's first keys have no images.");
+        PUT(page, "<p>%s</p></section>", excuse ? excuse : "The first keys of its partitions have no images.");
         return true;
     }
     PUT(page, "<table>\n<tr><th>Row</th><th>Column</th><th>Before the fix</th><th>After the fix</th></tr>");
