@@ -163,7 +163,8 @@ static StepOutcome run_watched(const Script *script, Batch *batch, const Keys *k
     if (outcome == STEP_FAILED && (error_is(*error, ERROR_CONTENTION) || error_is(*error, ERROR_CONNECTION)))
         return outcome;
     g_autoptr(Error) lost = NULL;
-    if (session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix"))
+    /* After an error, some servers take nothing but a rollback. */
+    if (session_exec(batch->session, &lost, "%s SAVEPOINT batchfix", outcome == STEP_DONE ? "RELEASE" : "ROLLBACK TO"))
         return outcome == STEP_DONE ? step_outcome(move_aside(batch, keys, KEY_IN_DOUBT, batch->from, NULL, error))
                                     : outcome;
     if (lost->class == ERROR_CONNECTION || lost->class == ERROR_CONTENTION)
