@@ -1,0 +1,78 @@
+/* Where MySQL, or a database without a dialect, could most easily give another result. */
+#include "support/support.h"
+
+static void a_swap_sees_the_old_values_in_a_batch_of_any_size(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER, c INTEGER)");
+    sql(f, "INSERT INTO t VALUES (1, 10, 20, 0), (2, 30, 40, 0), (3, 50, 60, 0)");
+    const char *before = table_contents(f, "t");
+    static const char *const further[] = {"'c'", "'(SELECT MAX(o.c) FROM t o)'"};
+    for (int i = 0; i < 4; i++) {
+        write_file(f, "fix.lua",
+                   "return { name = 'fix%d', table = 't', where = '1 = 1', partitions = 1, batch_rows = %d,"
+                   " update = { a = 'b', b = 'a', c = %s } }",
+                   i, i % 2 ? 1 : 3, further[i / 2]);
+        batchfix(f, 0, "run fix.lua --yes");
+        assert_sql(f, "20|10|0\n40|30|0\n60|50|0", "SELECT a, b, c FROM t ORDER BY id");
+        batchfix(f, 0, "backout fix.lua --yes");
+        assert_contents(f, "t", before);
+    }
+}
+
+static void long_answers_come_whole_and_in_order(Fixture *f)
+{
+    enum {
+        ROWS = 3000
+    };
+    make_counters(f, "t", ROWS);
+    static const char *const orders[] = {"id", "id DESC"};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
+        batchfix(f, 0, "export -o out%zu.csv --query \"SELECT id, REPEAT('x', 3000) AS x, NOW(6) FROM t ORDER BY %s\"",
+                 i, orders[i]);
+        const char *line = read_file(f, arena_printf(f->arena, "out%zu.csv", i));
+        for (int row = 1; row <= ROWS; row++) {
+            line = strchr(line, '\n') + 1;
+            assert_int_equal(g_ascii_strtoll(line, NULL, 10), i ? ROWS + 1 - row : row);
+        }
+        assert_string_equal(strchr(line, '\n'), "\n");
+    }
+    Program *program = batchfix_start(f, "export -o out.csv --query \"SELECT RAND(), REPEAT('x', 3000) FROM t\"");
+    assert_int_not_equal(program_wait(program), 0);
+    assert_contains(program_err(program), "changed while it was read");
+}
+
+static void generic_backout_leaves_a_change_of_case_or_blanks_alone(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, s VARCHAR(9)%s)", per_engine(f, " COLLATE NOCASE", "", ""));
+    sql(f, "INSERT INTO t VALUES (1, ''), (2, 'old'), (3, 'old'), (4, NULL)");
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', update = { s = \"'new'\" } }");
+    batchfix(f, 0, "run fix.lua --yes --dialect generic");
+    sql(f, "UPDATE t SET s = CASE id WHEN 2 THEN 'NEW' ELSE 'new ' END WHERE id IN (2, 3)");
+    batchfix(f, 4, "backout fix --yes --dialect generic");
+    assert_sql(f, "1|\n2|NEW\n3|new \n4|NULL", "SELECT id, s FROM t ORDER BY id");
+}
+
+static void generic_refuses_what_it_cannot_keep_exact(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, j jsonb, r float8)");
+    sql(f, "INSERT INTO t VALUES (1, '{}', 0.1)");
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', delete = true }");
+    assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect generic")), "image of column \"j\"");
+    write_file(f, "fix.lua",
+               "return { table = 't', from = { query = 'SELECT id, r FROM t' }, where = '1 = 1', update = true }");
+    assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect generic")), "column \"r\" exactly");
+    assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect oracle")), "generic");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_EVERY_ENGINE(a_swap_sees_the_old_values_in_a_batch_of_any_size),
+        ON_MYSQL(long_answers_come_whole_and_in_order),
+        ON_SQLITE(generic_backout_leaves_a_change_of_case_or_blanks_alone),
+        ON_POSTGRESQL(generic_backout_leaves_a_change_of_case_or_blanks_alone),
+        ON_MARIADB_ONLY(generic_backout_leaves_a_change_of_case_or_blanks_alone),
+        ON_POSTGRESQL(generic_refuses_what_it_cannot_keep_exact),
+    };
+    return RUN_TESTS(tests);
+}
