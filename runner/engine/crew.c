@@ -147,13 +147,15 @@ static bool is_dismissed(const Crew *crew, guint thread)
     return is_over(crew) || thread >= crew->tempo.threads || interrupt_requested();
 }
 
-/* Lanes that have had no pass yet come first. */
-static Track *choose_track(Crew *crew)
+/* Lanes that have had no pass yet come first. Threads start far apart, since the scan of one lane may lock the first
+ * staged row of the next. */
+static Track *choose_track(Crew *crew, guint thread)
 {
     const int64_t now = g_get_monotonic_time();
     Track *revisit = NULL;
-    for (guint i = crew->first_open; i < crew->count; i++) {
-        Track *track = &crew->tracks[i];
+    const guint start = MAX(crew->count * thread / crew->tempo.threads, crew->first_open);
+    for (guint i = 0; i < crew->count; i++) {
+        Track *track = &crew->tracks[(start + i) % crew->count];
         const bool is_ready = !track->done && !track->taken && track->not_before <= now;
         if (is_ready && track->revisits == 0)
             return track;
@@ -169,7 +171,7 @@ Track *crew_take(Crew *crew, guint thread)
 {
     Track *track = NULL;
     pthread_mutex_lock(&crew->lock);
-    while (!is_dismissed(crew, thread) && !(track = choose_track(crew)))
+    while (!is_dismissed(crew, thread) && !(track = choose_track(crew, thread)))
         clock_wait(&crew->changed, &crew->lock, IDLE_SLICE);
     if (track)
         track->taken = true;

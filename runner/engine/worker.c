@@ -9,10 +9,10 @@
 
 enum {
     MOST_BATCH_KEYS = 20000,
-    CAREFUL_BATCHES = 8,      /* after one that could not hurry */
-    MOST_REPEATS = 5,         /* of one batch, at its step's request */
-    BATCHES_A_SECOND = 10,    /* under a rate */
-    SHARE_LEFT_TO_OTHERS = 5, /* a single writer pauses for this fraction of each batch's time */
+    MOST_CAREFUL_BATCHES = 64, /* before the next that tries to hurry */
+    MOST_REPEATS = 5,          /* of one batch, at its step's request */
+    BATCHES_A_SECOND = 10,     /* under a rate */
+    SHARE_LEFT_TO_OTHERS = 5,  /* a single writer pauses for this fraction of each batch's time */
 };
 
 typedef struct {
@@ -26,6 +26,7 @@ typedef struct {
     Track *track;
     bool dense; /* the next keys of the track are probably all in the step's `from` */
     int careful_batches, repeats;
+    int caution;     /* how many careful batches followed the last that could not hurry; 0 once one could */
     int64_t pause;   /* before the next batch */
     int64_t prepaid; /* keys of the rate that it has reserved and not yet moved */
     int64_t found_writable_at;
@@ -165,11 +166,18 @@ static Turn record_blames(Worker *worker, const Batch *failed, Error **error)
     return write_blames(worker, failed, error);
 }
 
+/* Stays careful for twice as long each time that hurrying fails again. */
+static void take_care(Worker *worker, const Batch *batch)
+{
+    if (!batch->careful)
+        worker->caution = CLAMP(worker->caution * 2, 1, MOST_CAREFUL_BATCHES);
+    worker->careful_batches = worker->caution;
+}
+
 static Turn give_way(Worker *worker, Batch *batch, Error **error)
 {
-    const bool was_careful = batch->careful;
-    worker->careful_batches = CAREFUL_BATCHES;
-    if (!was_careful)
+    take_care(worker, batch);
+    if (!batch->careful)
         return TURN_ON;
     worker->pause += g_random_int_range(0, 4000);
     if (batch->keys.count > 1) {
@@ -201,7 +209,7 @@ static Turn respond(Worker *worker, Batch *batch, StepOutcome outcome, Error **e
         return TURN_ON;
     }
     if (outcome == STEP_CAREFULLY && worker->repeats++ < MOST_REPEATS) {
-        worker->careful_batches = CAREFUL_BATCHES;
+        take_care(worker, batch);
         return TURN_ON;
     }
     if (outcome == STEP_CAREFULLY || (*error)->class == ERROR_CONTENTION) {
@@ -265,6 +273,8 @@ static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error *
     if (made_way && worker->track->stuck_since)
         worker->track->stuck_since = g_get_monotonic_time();
     worker->careful_batches -= worker->careful_batches > 0;
+    if (!batch.careful)
+        worker->caution = 0;
     step_memory_forget_strays(&worker->memory);
     return TURN_ON;
 }
