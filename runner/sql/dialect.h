@@ -75,6 +75,7 @@ struct Dialect {
     char quote;
     bool is_generic;             /* so only `lock` is sure not to wait, and only standard types are known */
     bool has_information_schema; /* of the generic dialect */
+    bool has_unbounded_numeric;  /* the same: a NUMERIC without a size keeps every digit */
     bool has_schemas;
     bool single_writer;        /* one transaction at a time, for the whole database */
     bool pipelines;            /* several statements may travel together */

@@ -8,13 +8,9 @@ typedef struct {
 } Gap;
 
 static const Gap generic_gaps[] = {
-    {"the generic dialect refuses floats, time zones and types beyond the standard",
-     "timestamps_a_microsecond_apart/postgresql|doubles_one_bit_apart|values_of_mixed_types|"
-     "a_composite_key_with_enum_and_bit"},
-    {"the generic dialect does not rehearse a plan's own statements",
-     "finds_a_way_back_that_is_not_exact|does_not_call_exact_what_it_cannot_compare|"
-     "names_effects_that_outlive_the_rollback"},
-    {"the generic dialect cannot see triggers", "a_trigger_that_ends_the_transaction_ends_the_rehearsal"},
+    {"the generic dialect cannot see triggers",
+     "a_trigger_that_ends_the_transaction_ends_the_rehearsal|what_a_trigger_wrote_is_the_after_image"},
+    {"with the generic dialect, `check` does not try a plan's own statements", "a_plan_that_cannot_work_exits_2"},
     {"the generic dialect finds no schemas on this database",
      "names_match_as_unquoted_ones_and_may_carry_a_schema/sqlite|schema_holds_all_that_batchfix_creates/mariadb"},
     {"MariaDB reads a whole table for each standard UPDATE or DELETE with EXISTS", "the_demo/mariadb"},
@@ -22,16 +18,28 @@ static const Gap generic_gaps[] = {
     {0},
 };
 
-static void skip_gaps(const Gap *gaps, const char *test)
+static bool is_generic(void)
 {
-    for (; gaps->reason; gaps++) {
-        if (g_regex_match_simple(gaps->tests, test, G_REGEX_ANCHORED, 0))
-            skip_test("%s", gaps->reason);
-    }
+    return g_strcmp0(g_getenv("BATCHFIX_DIALECT"), "generic") == 0;
 }
 
 void skip_unless_supported(const char *test)
 {
-    if (g_strcmp0(g_getenv("BATCHFIX_DIALECT"), "generic") == 0)
-        skip_gaps(generic_gaps, test);
+    for (const Gap *gap = generic_gaps; is_generic() && gap->reason; gap++) {
+        if (g_regex_match_simple(gap->tests, test, G_REGEX_ANCHORED, 0))
+            skip_test("%s", gap->reason);
+    }
+}
+
+void skip_if_refused(const char *messages)
+{
+    static const char *const refusals[][2] = {
+        {"the generic dialect cannot", "floats, time zones and types beyond the standard"},
+        {"cannot keep the plan's SQL from committing", "to rehearse a plan's own statements"},
+        {"cannot tell which keys it gives", "to back out rows whose keys the server made"},
+    };
+    for (size_t i = 0; is_generic() && i < G_N_ELEMENTS(refusals); i++) {
+        if (strstr(messages, refusals[i][0]))
+            skip_test("the generic dialect refuses %s", refusals[i][1]);
+    }
 }

@@ -22,7 +22,11 @@ static GPtrArray *describe(Session *session, Arena *arena, const char *query, Er
         const Column *plain = generic_declared(arena, name, type);
         if (plain->family == TYPE_INTEGER && rows_int(described, row, DESCRIBED_UNSIGNED) && !plain->is_unsigned)
             type = "DECIMAL(20)";
-        /* For text of no declared length, drivers make one up. */
+        /* For a number or text of no declared size, drivers make one up. */
+        if (plain->family == TYPE_DECIMAL && session_dialect(session)->has_unbounded_numeric) {
+            g_ptr_array_add(columns, generic_declared(arena, name, "NUMERIC"));
+            continue;
+        }
         if (plain->family == TYPE_TEXT && !plain->length && !(plain->traits & TRAIT_PADDED) &&
             rows_int(described, row, DESCRIBED_SIZE) > LONGEST_ADOPTED_VARCHAR)
             type = session_dialect(session)->text_type;
@@ -47,7 +51,9 @@ static const char *nearest_type(const Dialect *dialect, Arena *arena, const Colu
     case TYPE_BOOLEAN:
         return "SMALLINT";
     case TYPE_DECIMAL:
-        return foreign->precision ? codec_sized(arena, "DECIMAL", foreign) : "DECIMAL(38,12)";
+        if (foreign->precision)
+            return codec_sized(arena, "DECIMAL", foreign);
+        return dialect->has_unbounded_numeric ? "NUMERIC" : "DECIMAL(38,12)";
     case TYPE_FLOAT:
         return "DOUBLE PRECISION";
     case TYPE_DATE:
@@ -126,8 +132,12 @@ static bool stream(Session *session, Arena *arena, const char *query, Receiver *
     return db_stream_values(session_db(session), query, add_rows, receiver, error);
 }
 
-const char *generic_operand(Arena *arena, const Column *column G_GNUC_UNUSED, const Value *value)
+const char *generic_operand(Arena *arena, const Column *column, const Value *value)
 {
+    if (!value->data && column && (column->family == TYPE_INTEGER || column->family == TYPE_DECIMAL))
+        return column->family == TYPE_INTEGER ? "CAST(NULL AS INTEGER)" : "CAST(NULL AS DECIMAL)";
+    if (!value->data && column && column->family == TYPE_DATE)
+        return "CAST(NULL AS DATE)";
     if (value->kind != VALUE_DECIMAL)
         return bind_value(arena, value);
     const char *point = strchr(value->data, '.');

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "odbc/standard.h"
+#include "sql/declaration.h"
 #include "sql/generic/generic.h"
 
 /* The columns of the answers. Each starts with a table's catalog, schema and name. */
@@ -117,15 +118,16 @@ static Rows *list(Session *session, Arena *arena, const char *schema, Error **er
     return names;
 }
 
-/* ODBC cannot tell which columns the server fills in, but the standard's own view can. */
-static bool mark_generated(Session *session, Arena *arena, TableName table, GPtrArray *columns, Error **error)
+/* ODBC cannot tell which columns the server fills in, and drivers make up a size for a type that has none. The
+ * standard's own view knows both. */
+static bool refine_columns(Session *session, Arena *arena, TableName table, GPtrArray *columns, Error **error)
 {
     const Dialect *dialect = session_dialect(session);
     if (!dialect->has_information_schema)
         return true;
     g_autoptr(Rows) rows = session_query(
         session, error,
-        "SELECT column_name, is_generated, %s FROM information_schema.columns WHERE table_schema = %s AND table_name = %s",
+        "SELECT column_name, is_generated, %s, COALESCE(numeric_precision, character_maximum_length) FROM information_schema.columns WHERE table_schema = %s AND table_name = %s",
         *dialect->identity_override ? "is_identity" : "'NO'",
         bind_text(arena, table.schema ? table.schema : db_traits(session_db(session), arena).catalog),
         bind_text(arena, table.name));
@@ -133,6 +135,11 @@ static bool mark_generated(Session *session, Arena *arena, TableName table, GPtr
         FOR_EACH (Column, column, columns) {
             if (!g_str_equal(column->name, rows_text(rows, row, 0)))
                 continue;
+            if (!rows_text(rows, row, 3) && (column->family == TYPE_DECIMAL || column->family == TYPE_TEXT)) {
+                column->type = column->declaration = declaration_bare(arena, column->type);
+                column->length = column->precision = 0;
+                column->scale = -1;
+            }
             column->generated = g_strcmp0(rows_text(rows, row, 1), "ALWAYS") == 0;
             column->identity = g_strcmp0(rows_text(rows, row, 2), "YES") == 0;
         }
@@ -154,7 +161,7 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
         column->has_default = rows_text(rows, row, COLUMN_DEFAULT);
         g_ptr_array_add(columns, column);
     }
-    return rows && mark_generated(session, arena, table, columns, error) ? columns : NULL;
+    return rows && refine_columns(session, arena, table, columns, error) ? columns : NULL;
 }
 
 static Rows *indexes(Session *session, Arena *arena, TableName table, Error **error)

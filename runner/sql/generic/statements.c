@@ -67,6 +67,8 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, 
     dialect->has_information_schema = accepts(db, "SELECT is_generated FROM information_schema.columns WHERE 1 = 0");
     if (accepts(db, "SELECT is_identity FROM information_schema.columns WHERE 1 = 0"))
         dialect->identity_override = "OVERRIDING SYSTEM VALUE ";
+    g_autoptr(Rows) kept = db_query(db, "SELECT 1 WHERE CAST(1e-40 AS NUMERIC) > 0", NULL);
+    dialect->has_unbounded_numeric = kept && rows_count(kept);
     if (accepts(db, "SELECT CURRENT_USER"))
         dialect->current_user = "CURRENT_USER";
     if (accepts(db, "EXPLAIN SELECT 1"))
