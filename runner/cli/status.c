@@ -5,6 +5,7 @@
 #include "sql/cluster.h"
 
 #define LOOK_INTERVAL (500 * G_TIME_SPAN_MILLISECOND)
+#define START_GRACE (2 * G_TIME_SPAN_SECOND) /* for a runner that was started along with the watch */
 #define LOG_INTERVAL (30 * G_TIME_SPAN_SECOND)
 
 enum {
@@ -67,8 +68,10 @@ static void watch(const View *view, Error **error)
 {
     const bool redraws = view->format == FORMAT_TEXT && console_can_redraw();
     Outage outage = {.nodes = view->cli->job.nodes};
+    const int64_t began_at = g_get_monotonic_time();
     int64_t printed_at = 0;
     guint printed_states = 0;
+    bool was_attended = false;
     int drawn = 0;
     cli_catch_signals();
     do {
@@ -83,12 +86,15 @@ static void watch(const View *view, Error **error)
         bool is_last = true;
         guint states = 1;
         FOR_EACH (const Status, status, statuses) {
-            is_last = is_last && !status->is_attended;
+            const bool may_start = status->result == RESULT_OPEN && g_get_monotonic_time() - began_at < START_GRACE;
+            is_last = is_last && !status->is_attended && !may_start;
+            was_attended = was_attended || status->is_attended;
             states = states * 31 + status->state;
         }
         if (redraws) {
             console_redraw(screen(view, arena, statuses), is_last, &drawn);
-        } else if (is_last || states != printed_states || g_get_monotonic_time() - printed_at >= LOG_INTERVAL) {
+        } else if ((is_last && was_attended) || states != printed_states ||
+                   g_get_monotonic_time() - printed_at >= LOG_INTERVAL) {
             if (printed_at && view->format == FORMAT_TEXT)
                 console_print("%s", "");
             print(view, arena, statuses);

@@ -54,6 +54,7 @@ static void a_silent_runner_is_stalled_and_a_waiting_one_is_not(Fixture *f)
     program_signal(runner, SIGKILL);
     program_wait(runner);
     assert_status(f, "fix", "state=stopped");
+    assert_contains(program_out(batchfix(f, 0, "status fix --watch")), "STOPPED");
 }
 
 static void the_verdict_agrees_with_the_exit_code(Fixture *f)
