@@ -1,7 +1,7 @@
 # Copies a manual page in scdoc's format, and puts the help of `program` in place of the line @COMMANDS@.
 
 function escaped(text) {
-    gsub(/[\\*_]/, "\\\\&", text)
+    gsub(/[\\*_`]/, "\\\\&", text)
     return text
 }
 
