@@ -99,12 +99,20 @@ static Rows *select_repeats(const Source *source, Arena *arena, int64_t most, Er
     FOR_EACH (const Column, column, columns)
         g_ptr_array_add(names, (void *)column->name);
     const char *key = arena_join(arena, data_key_names(stage, arena), ", ");
+    /* The window is slow, so it runs only if it will find something. MySQL cannot join an audit's table to itself. */
+    int64_t any = 0;
+    if (!session_int(source->session, &any, error,
+                     "SELECT 1 FROM %s WHERE bf_d1 IS NOT NULL GROUP BY %s HAVING count(*) > 1 LIMIT 1", stage->data,
+                     key))
+        return NULL;
+    if (!any)
+        return rows_new();
     return transfer_select(source->session, names, columns,
                            arena_printf(arena,
-                                        "FROM (SELECT %s, min(bf_line_id) AS bf_first FROM %s WHERE bf_d1 IS NOT NULL "
-                                        "GROUP BY %s HAVING count(*) > 1) AS bf_twice JOIN %s USING (%s) "
+                                        "FROM (SELECT bf_d.*, min(bf_line_id) OVER (PARTITION BY %s) AS bf_first "
+                                        "FROM %s AS bf_d WHERE bf_d1 IS NOT NULL) AS bf_twice "
                                         "WHERE bf_line_id <> bf_first ORDER BY bf_line_id LIMIT %" PRId64,
-                                        key, stage->data, key, stage->data, key, most),
+                                        key, stage->data, most),
                            error);
 }
 

@@ -129,7 +129,11 @@ static bool complete_deleted(const Part *part, Error **error)
     }
     Join join = join_changed(part, ROW_DELETED);
     join.filter = arena_printf(arena, "%s AND (%s)", join.filter, arena_join(arena, different, " OR "));
-    return different->len == 0 || update_rows(part, &join, assignments, error);
+    /* Where triggers are only out of sight, the login may have been given no right to update. */
+    int64_t differing = 0;
+    return different->len == 0 || (session_int(session, &differing, error, "SELECT count(*) FROM %s WHERE %s",
+                                               dialect_joined(session, arena, &join), join.filter) &&
+                                   (differing == 0 || update_rows(part, &join, assignments, error)));
 }
 
 /* The condition that no row refers to an image's row. */

@@ -111,7 +111,8 @@ static void a_login_with_just_its_own_database_may_delete(Fixture *f)
     sql(f, "GRANT ALL ON %s.* TO %s", f->database, owner);
     sql(f, "GRANT ALL ON counter TO %s", guest);
     fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, guest, "secret", 0));
-    assert_plan_refused(f, DELETE_TWO "delete = true", "a cascade could go unimaged");
+    assert_plan_refused(f, DELETE_TWO "delete = true",
+                        f->product == DB_MYSQL ? "reaches \"part\"" : "a cascade could go unimaged");
     fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, owner, "secret", 0));
     run_plan(f, 0);
     assert_comes_back(f, before);

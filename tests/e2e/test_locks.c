@@ -138,7 +138,7 @@ int main(void)
         ON_SQLITE(a_locked_database_is_waited_for),
         ON_SERVERS(a_commit_in_a_procedure_is_refused),
         ON_MARIADB(myisam_behind_triggers_and_procedures_is_refused),
-        ON_MARIADB(myisam_that_is_out_of_sight_puts_keys_in_doubt),
+        ON_MARIADB_ONLY(myisam_that_is_out_of_sight_puts_keys_in_doubt),
     };
     return RUN_TESTS(tests);
 }

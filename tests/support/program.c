@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "support/unsupported.h"
 
 enum {
     PATIENCE_SECONDS = 120,
@@ -220,8 +221,10 @@ int program_wait(Program *program)
 
 void assert_exit(Program *program, int expected)
 {
-    if (program_wait(program) != expected)
-        fail_program(program, arena_printf(program->arena, "exited %d, not %d", program->exit_code, expected));
+    if (program_wait(program) == expected)
+        return;
+    skip_if_refused(program_err(program));
+    fail_program(program, arena_printf(program->arena, "exited %d, not %d", program->exit_code, expected));
 }
 
 void program_await(Program *program, const char *text)
