@@ -170,7 +170,7 @@ static void draws_no_document_numbers(Fixture *f)
 {
     make_counters(f, "counter", 3);
     batchfix(f, 0, "sequence create memo --format %%n");
-    write_plan(f, COUNT_UP "number = { doc = 'memo' }, update = { n = 'CAST(:doc AS INTEGER)' }");
+    write_plan(f, COUNT_UP "number = { doc = 'memo' }, update = { n = 'CAST(:doc AS DECIMAL)' }");
     assert_contains(program_out(rehearse(f, 0, "")), "counter id=3  updated  n       0    3\n");
     assert_string_equal(program_out(batchfix(f, 0, "sequence next memo")), "1\n");
 }
