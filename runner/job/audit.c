@@ -61,12 +61,16 @@ static Rows *count_rows(const Source *source, const Comparison *comparison, Erro
     FOR_EACH (const char, condition, conditions)
         arena_add(arena, counts, "count(CASE WHEN NOT %s AND %s THEN 1 END) AS bf_n%u", comparison->is_missing,
                   condition, counts->len);
+    /* MySQL cannot name a temporary table twice in one statement. The source stands still meanwhile. */
+    g_autoptr(Rows) census = session_query(source->session, error, "%s", difference_census(source, comparison));
+    if (!census)
+        return NULL;
     return session_query(source->session, error,
-                         "SELECT bf_source.*, bf_target.*, bf_odd.* FROM (%s) AS bf_source, "
+                         "SELECT %s, %s, bf_target.*, bf_odd.* FROM "
                          "(SELECT count(*) AS bf_held FROM %s WHERE %s) AS bf_target, "
                          "(SELECT count(CASE WHEN %s THEN 1 END) AS bf_missing, %s FROM %s WHERE %s OR NOT %s OR %s) "
                          "AS bf_odd",
-                         difference_census(source, comparison), comparison->target, comparison->in_scope,
+                         rows_text(census, 0, 0), rows_text(census, 0, 1), comparison->target, comparison->in_scope,
                          comparison->is_missing, arena_join(arena, counts, ", "), comparison->joined,
                          comparison->is_missing, comparison->is_same, outside);
 }

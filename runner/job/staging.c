@@ -45,6 +45,8 @@ bool staging_grant(const Job *job, int64_t run_id, Error **error)
     Arena *arena = job->arena;
     Session *owner = job->ledger->session;
     const char *role_sql = session_dialect(owner)->role;
+    if (!ledger_share(job->ledger, run_id, error))
+        return false;
     if (!role_sql || job->session == owner)
         return true;
     g_autoptr(Rows) role = session_query(job->session, error, "SELECT %s WHERE %s <> %s", role_sql, role_sql,
@@ -147,8 +149,13 @@ static bool stage_run(Job *job, const StagingOptions *options, Draft *draft, Err
                         fill_run(job, draft, error) && publish_run(job, options, draft, error);
     session_rollback(job->ledger->session);
     /* Without the duty, a run that is being staged may be another runner's. */
-    if ((!staged || options->replace) && duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL))
+    g_autoptr(Error) lost = NULL;
+    if ((!staged || options->replace) && duty_confirm(job->ledger, job->name, presence_id(job->presence), &lost))
         run_sweep(job->ledger, job->name);
+    if (!staged && error_is(lost, ERROR_STOPPED)) { /* whatever failed, that was the cause */
+        run_drop_orphans(job->ledger, draft->run_id);
+        return error_move(error, &lost);
+    }
     if (!staged || !job_find_run(job, error))
         return false;
     job_say(job, "staged %s in %s (run %" PRId64 ", %s)", text_counted(job->arena, job->run->total, "key"),

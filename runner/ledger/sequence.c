@@ -61,7 +61,7 @@ static GPtrArray *read_rows(const Ledger *ledger, Arena *arena, const char *cond
     if (!ledger->exists)
         return readings;
     g_autoptr(Rows) rows = session_query(ledger->session, error,
-                                         "SELECT name, format, first_value, max_value, resets, period, next_value, "
+                                         "SELECT name, format, start_value, max_value, resets, period, next_value, "
                                          "CURRENT_DATE FROM %s WHERE %s ORDER BY name",
                                          ledger->sequence, condition);
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
@@ -117,7 +117,7 @@ bool sequence_create(Ledger *ledger, const Sequence *sequence, Error **error)
     if (!check_definition(arena, sequence, error) || !ledger_create(ledger, error))
         return false;
     if (session_exec(ledger->session, &failure,
-                     "INSERT INTO %s (name, format, first_value, max_value, resets, period, next_value) "
+                     "INSERT INTO %s (name, format, start_value, max_value, resets, period, next_value) "
                      "VALUES (%s, %s, %" PRId64 ", %" PRId64 ", '%s', 0, %" PRId64 ")",
                      ledger->sequence, bind_text(arena, sequence->name), bind_text(arena, sequence->format),
                      sequence->start, sequence->max, sequence->resets_yearly ? "yearly" : "never", sequence->start))

@@ -177,7 +177,8 @@ static bool check_source(const Source *source, const Comparison *comparison, Err
     g_autoptr(Rows) census = session_query(source->session, error, "%s", difference_census(source, comparison));
     if (!census)
         return false;
-    if (rows_int(census, 0, 1))
+    /* A file has had its keys checked, and a line that was set aside has none. */
+    if (rows_int(census, 0, 1) && !source->stage->has_lines)
         return difference_refuse_keys(source, comparison, error);
     return rows_int(census, 0, 0) || !source->plan->action.sync_deletes || refuse_empty(source, error);
 }
@@ -199,7 +200,7 @@ static bool keep_extra(const Source *source, const Comparison *comparison, Error
     Arena *arena = source->arena;
     const GPtrArray *keys = target_columns(source->session, arena, source->target.table, source->target.key);
     return session_exec(source->session, error,
-                        "INSERT INTO %s (bf_line_id, %s) SELECT 0 - row_number() OVER (), %s %s "
+                        "INSERT INTO %s (bf_line_id, %s) SELECT -row_number() OVER (), %s %s "
                         "AND EXISTS (SELECT 1 FROM %s AS bf_any)",
                         source->stage->data, comparison->keys, arena_join(arena, keys, ", "), comparison->extra,
                         comparison->rows);

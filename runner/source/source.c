@@ -94,6 +94,10 @@ static bool take_digest(const Source *source, Staged *staged, Error **error)
 {
     const Stage *stage = source->stage;
     Arena *arena = source->arena;
+    if (stage->digest && source->plan->action.kind != ACTION_SYNC) {
+        staged->digest = stage->digest;
+        return true;
+    }
     const GPtrArray *columns = stage_columns(stage, arena);
     GPtrArray *names = stage->has_data ? data_names(stage, arena) : arena_list(arena);
     for (guint i = names->len; i < columns->len; i++)

@@ -16,8 +16,8 @@ static void close_peer(void *pointer)
 
 Fixture *peer_open(Fixture *f, DbProduct product)
 {
+    const char *name = arena_printf(f->arena, "test_%08x", g_random_int()); /* must outlive close_peer */
     Peer *peer = arena_keep(f->arena, arena_struct(f->arena, Peer), close_peer);
-    const char *name = arena_printf(f->arena, "test_%08x", g_random_int());
     peer->servers = (TestServers){.arena = arena_new(), .database = name};
     peer->fixture = (Fixture){.product = product, .arena = arena_new(), .folder = fixture_path(f, name)};
     assert_int_equal(0, g_mkdir_with_parents(peer->fixture.folder, 0700));
