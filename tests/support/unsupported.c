@@ -9,10 +9,11 @@ typedef struct {
 
 static const Gap generic_gaps[] = {
     {"the generic dialect cannot see triggers",
-     "a_trigger_that_ends_the_transaction_ends_the_rehearsal|what_a_trigger_wrote_is_the_after_image"},
-    {"with the generic dialect, `check` does not try a plan's own statements", "a_plan_that_cannot_work_exits_2"},
+     "a_trigger_that_ends_the_transaction_ends_the_rehearsal|what_a_trigger_wrote_is_the_after_image|it_names_what_would_surprise"},
+    {"with the generic dialect, `check` tries neither privileges nor a plan's statements",
+     "it_knows_a_missing_procedure|a_reader_can_check|a_plan_that_cannot_work_exits_2"},
     {"the generic dialect knows nothing of sequences, conflict clauses or a missing TRUNCATE",
-     "given_ids_move_the_sequence|on_conflict_replace_loses_no_row|truncate_happens_once/sqlite|every_type_is_exact/sqlite"},
+     "given_ids_move_the_sequence|a_constraint_that_replaces_rows_loses_none|on_conflict_replace_loses_no_row|truncate_happens_once/sqlite|every_type_is_exact/sqlite"},
     {"the generic dialect refuses floats, time zones and types beyond the standard",
      "a_value_that_only_the_server_refuses_has_its_line/postgresql|a_link_is_read_from_its_mark"},
     {"the generic dialect prints no roles",
