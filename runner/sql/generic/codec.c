@@ -138,7 +138,7 @@ const char *generic_operand(Arena *arena, const Column *column, const Value *val
         return column->family == TYPE_INTEGER ? "CAST(NULL AS INTEGER)" : "CAST(NULL AS DECIMAL)";
     if (!value->data && column && column->family == TYPE_DATE)
         return "CAST(NULL AS DATE)";
-    if (value->kind != VALUE_DECIMAL)
+    if (value->kind != VALUE_DECIMAL || !value->data)
         return bind_value(arena, value);
     const char *point = strchr(value->data, '.');
     return arena_printf(arena, "CAST(%s AS DECIMAL(%zu, %zu))", bind_text(arena, value->data),
