@@ -1,6 +1,7 @@
 #include "sql/access.h"
 
 #include "sql/dialect.h"
+#include "sql/transfer.h"
 
 static DbProduct product_of(const Session *session)
 {
@@ -28,6 +29,8 @@ bool access_can_try(const Session *session, const char *statement)
 
 const char *access_typed_null(const Session *session, Arena *arena, const Column *column)
 {
+    if (product_of(session) == DB_OTHER)
+        return transfer_operand(session, arena, column, &(Value){.kind = VALUE_NULL});
     return product_of(session) == DB_POSTGRESQL ? arena_printf(arena, "(SELECT CAST(NULL AS %s))", column->type)
                                                 : "(SELECT NULL)";
 }
