@@ -134,10 +134,30 @@ static bool skip_same(const Fix *fix, Batch *batch, Keys *keys, Error **error)
     return batch_move(batch, &same, KEY_SKIPPED, "the row agrees with the source by now", error);
 }
 
+/* A key that breaks a constraint on its own may be waiting for a unique value that a row to be deleted still holds. */
+static bool awaits_deletes(const Fix *fix, Batch *batch, bool *awaits, Error **error)
+{
+    int64_t pending = 0;
+    const bool may =
+        ((const Sync *)fix->details)->deletion && batch->careful && batch->keys.count == 1 && !fix->stage->ordered;
+    if (may && !session_int(batch->session, &pending, error,
+                            "SELECT 1 FROM %s WHERE status = 'PENDING' AND " DIFFERENCE_IS_EXTRA " LIMIT 1",
+                            fix->stage->table))
+        return false;
+    *awaits = pending;
+    return true;
+}
+
+static bool is_duplicate(const Error *error)
+{
+    return g_str_equal(error->sqlstate, "23505") || g_str_equal(error->sqlstate, "23000");
+}
+
 static StepOutcome write_rows(const Fix *fix, Batch *batch, Keys keys, Error **error)
 {
     const Sync *sync = fix->details;
-    if (!skip_same(fix, batch, &keys, error))
+    bool awaits = false;
+    if (!skip_same(fix, batch, &keys, error) || !awaits_deletes(fix, batch, &awaits, error))
         return STEP_FAILED;
     if (keys.count == 0)
         return STEP_DONE;
@@ -150,6 +170,8 @@ static StepOutcome write_rows(const Fix *fix, Batch *batch, Keys keys, Error **e
         error_clear(error);
         return STEP_CAREFULLY;
     }
+    if (outcome == STEP_FAILED && awaits && is_duplicate(*error))
+        (*error)->class = ERROR_CONTENTION; /* which puts the key off to the end */
     return outcome == STEP_DONE && written.count ? fix_finish(fix, batch, &written, error) : outcome;
 }
 

@@ -45,7 +45,7 @@ static void check_types(Fixture *f, Fixture *origin)
             (const char *[]){"'2024-10-27 06:27:00'", "'2024-10-27 06:27:00.000001'", "'2024-10-27 06:32:00.000001'"});
     } else {
         check_type(
-            f, origin, "TIMESTAMPTZ", "'5m'",
+            f, origin, per_engine(origin, "TEXT", "TIMESTAMPTZ", ""), "'5m'",
             (const char *[]){"'2024-10-27T02:56:59+02:00'", "'2024-10-27T00:57:00Z'", "'2024-10-27 02:02:00+01:00'"});
     }
 }
