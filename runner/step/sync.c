@@ -7,6 +7,7 @@
 
 typedef struct {
     const Writing *writing;
+    ImageSet *written;      /* its capture alone, which is what a guard of the written keys reads */
     const char *is_same;    /* a row already has its carried values */
     GPtrArray *own_numbers; /* Assignments to the data table, by which a row keeps the numbers that it has */
     Fix *deletion;          /* a plain delete of the keys that the source lacks; NULL if there is none */
@@ -73,6 +74,9 @@ static bool prepare(Fix *fix, Session *session, Error **error)
         return false;
     if (!(sync->writing = writing_prepare(fix, session, ROW_INSERTED | ROW_UPDATED, error)))
         return false;
+    sync->written = image_set_new(arena, fix->images->generation);
+    if (fix->keeps_images)
+        g_ptr_array_add(sync->written->captures, fix->images->captures->pdata[fix->images->captures->len - 1]);
     if (!sync->deletion)
         return true;
     fix->mode &= sync->deletion->mode;
@@ -172,7 +176,9 @@ static StepOutcome write_rows(const Fix *fix, Batch *batch, Keys keys, Error **e
     }
     if (outcome == STEP_FAILED && awaits && is_duplicate(*error))
         (*error)->class = ERROR_CONTENTION; /* which puts the key off to the end */
-    return outcome == STEP_DONE && written.count ? fix_finish(fix, batch, &written, error) : outcome;
+    Fix writes = *fix;
+    writes.images = sync->written;
+    return outcome == STEP_DONE && written.count ? fix_finish(&writes, batch, &written, error) : outcome;
 }
 
 /* Deletes go first, since they free unique values. */

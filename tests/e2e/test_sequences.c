@@ -163,7 +163,7 @@ static void numbers_follow_order_by(Fixture *f)
         {"from = { query = 'SELECT id, 0 - id AS place FROM counter WHERE id > 1' }, partition_by = 'id % 2', "
          "order_by = { 'n', 'place' }",
          "113 112 111 110"},
-        {"update = false, each = 'UPDATE counter SET doc = :doc WHERE id = :id', backout = false", "114 115 116 117"},
+        {"update = nil, each = 'UPDATE counter SET doc = :doc WHERE id = :id', backout = false", "114 115 116 117"},
     };
     make_documents(f);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -11,6 +11,8 @@ static void close_peer(void *pointer)
 {
     Peer *peer = pointer;
     arena_free(peer->fixture.arena);
+    g_autoptr(GPtrArray) logins = g_ptr_array_new();
+    test_database_release(&peer->servers, peer->fixture.product, logins);
     test_databases_drop(&peer->servers);
 }
 
