@@ -5,6 +5,7 @@
 
 typedef struct {
     const Names *names;
+    const char *sql;
     size_t arguments_used;
 } Expansion;
 
@@ -80,6 +81,24 @@ static const char *value(const Names *names, const Placeholder *placeholder, Are
     return loosely;
 }
 
+/* MariaDB would take "1,2" for 1 there, and SQLite would match nothing. */
+static bool check_not_list(const Expansion *expansion, const char *name, Arena *arena, Error **error)
+{
+    FOR_EACH (const PlanParameter, given, expansion->names->plan->parameters) {
+        if (g_str_equal(given->name, name) && given->value.kind == VALUE_TEXT && strchr(given->value.data, ',') &&
+            g_regex_match_simple(arena_printf(arena, "\\b(?i:IN)\\s*\\(\\s*:\\Q%s\\E\\s*\\)", name), expansion->sql,
+                                 G_REGEX_RAW, 0)) {
+            error_set(error, ERROR_REFUSED, "IN (:%s) would take \"%s\" as one value, not as a list", name,
+                      text_line(arena, given->value.data, 60));
+            return error_hint(error,
+                              "Give each value a parameter of its own, or stage the list with `from`. For one "
+                              "value with a comma in it, write = :%s.",
+                              name);
+        }
+    }
+    return true;
+}
+
 static const char *resolve(const Placeholder *placeholder, Arena *arena, void *context, Error **error)
 {
     Expansion *expansion = context;
@@ -87,12 +106,14 @@ static const char *resolve(const Placeholder *placeholder, Arena *arena, void *c
         return argument(expansion, placeholder, arena, error);
     if (placeholder->argument || g_str_equal(placeholder->name, "batch"))
         return relation(expansion->names, placeholder, arena, error);
-    return value(expansion->names, placeholder, arena, error);
+    return check_not_list(expansion, placeholder->name, arena, error)
+               ? value(expansion->names, placeholder, arena, error)
+               : NULL;
 }
 
 const char *names_expand(const Names *names, Arena *arena, const char *field, const char *sql, Error **error)
 {
-    Expansion expansion = {names, 0};
+    Expansion expansion = {names, sql, 0};
     const char *expanded =
         scanner_expand(arena, &session_dialect(names->session)->syntax, sql, resolve, &expansion, error);
     if (expanded && expansion.arguments_used == names->argument_count)

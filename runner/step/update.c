@@ -1,5 +1,6 @@
 #include "step/update.h"
 
+#include "catalog/fit.h"
 #include "sql/updating.h"
 #include "step/computed.h"
 #include "step/images.h"
@@ -54,6 +55,24 @@ static bool assign(Fix *fix, const Session *session, const char *name, const cha
     return true;
 }
 
+/* A server would round a parameter to suit the numeric column that it is assigned to. */
+static bool check_parameter_fits(const Fix *fix, const PlanPair *pair, Error **error)
+{
+    const Column *column = catalog_match_column(fix->target.table->columns, pair->name);
+    const char *text = g_strstrip(arena_printf(fix->arena, "%s", pair->text));
+    if (!column || *text != ':' || (column->family != TYPE_INTEGER && column->family != TYPE_DECIMAL))
+        return true;
+    FOR_EACH (const PlanParameter, given, fix->plan->parameters) {
+        Value value = given->value;
+        if (g_str_equal(given->name, text + 1) && value.kind != VALUE_BOOLEAN &&
+            !fit_value(fix->arena, column, &value, error)) {
+            error_prefix(error, "update.%s: %s", pair->name, text);
+            return error_refuse(error);
+        }
+    }
+    return true;
+}
+
 static bool assign_all(Fix *fix, const Session *session, Error **error)
 {
     const PlanAction *action = &fix->plan->action;
@@ -61,7 +80,7 @@ static bool assign_all(Fix *fix, const Session *session, Error **error)
     FOR_EACH (const PlanPair, pair, action->assignments) {
         const char *value =
             names_expression(&names, fix->arena, arena_printf(fix->arena, "update.%s", pair->name), pair->text, error);
-        if (!value ||
+        if (!value || !check_parameter_fits(fix, pair, error) ||
             !assign(fix, session, pair->name, g_ascii_strcasecmp(value, "(DEFAULT)") ? value : "DEFAULT", error))
             return false;
     }
