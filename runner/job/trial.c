@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "sql/transfer.h"
+#include "sql/updating.h"
 #include "step/conflict.h"
 #include "step/move.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     const Trial *trial;
     Rehearsal *rehearsal;
     StepMemory memory;
+    int64_t orphans;     /* before any change */
+    int64_t counting_us; /* spent on counting them, which a run does not do */
 } Attempt;
 
 static Batch new_batch(Attempt *attempt, KeyStatus from, Keys keys)
@@ -50,14 +53,35 @@ static bool check_deferred(Session *session, Error **error)
     return session_exec(session, error, "ROLLBACK TO SAVEPOINT batchfix_deferred");
 }
 
+static bool count_orphans(Attempt *attempt, int64_t *orphans, Error **error)
+{
+    const Fix *fix = attempt->trial->fix;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (fix->target.table)
+        g_ptr_array_add(names, (void *)fix->target.table->name);
+    FOR_EACH (const Capture, capture, fix->images->captures)
+        g_ptr_array_add(names, (void *)capture->table->name);
+    const int64_t began_at = g_get_monotonic_time();
+    const bool counted = updating_count_orphans(attempt->job->session, names, orphans, error);
+    attempt->counting_us += g_get_monotonic_time() - began_at;
+    return counted;
+}
+
+static bool check_orphans(Attempt *attempt, Error **error)
+{
+    int64_t orphans = 0;
+    return count_orphans(attempt, &orphans, error) &&
+           (orphans <= attempt->orphans || error_set(error, ERROR_DATA, "23503 FOREIGN KEY constraint failed"));
+}
+
 /* An error without a savepoint to return to has ended the transaction, and whatever followed would be committed. */
-static StepOutcome apply_or_undo(const Step *step, Batch *batch, Error **error)
+static StepOutcome apply_or_undo(Attempt *attempt, const Step *step, Batch *batch, Error **error)
 {
     if (!session_exec(batch->session, error, "SAVEPOINT batchfix_trial"))
         return STEP_FAILED;
     StepOutcome outcome = step->apply(step, batch, error);
     if (outcome == STEP_DONE)
-        outcome = step_outcome(check_deferred(batch->session, error));
+        outcome = step_outcome(check_deferred(batch->session, error) && check_orphans(attempt, error));
     g_autoptr(Error) lost = NULL;
     if ((outcome == STEP_DONE || session_exec(batch->session, &lost, "ROLLBACK TO SAVEPOINT batchfix_trial")) &&
         session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix_trial"))
@@ -88,7 +112,7 @@ static bool try_keys(Attempt *attempt, const Step *step, Keys keys, GArray *work
     for (int repeats = 0; outcome == STEP_CAREFULLY && repeats <= MOST_REPEATS; repeats++) {
         batch = new_batch(attempt, step->from, keys);
         batch.careful = repeats > 0;
-        outcome = apply_or_undo(step, &batch, error);
+        outcome = apply_or_undo(attempt, step, &batch, error);
     }
     step_memory_forget_strays(&attempt->memory);
     if (outcome == STEP_DONE)
@@ -151,10 +175,10 @@ static bool fix_sample(Attempt *attempt, Error **error)
     const Keys timed = slice(keys, keys->count > 1, keys->count - (keys->count > 1));
     if (keys->count > 1 && !settle(attempt, &step, slice(keys, 0, 1), error))
         return false;
-    const int64_t began_at = g_get_monotonic_time();
+    const int64_t began_at = g_get_monotonic_time() - attempt->counting_us;
     const bool settled = settle(attempt, &step, timed, error);
     attempt->rehearsal->key_seconds =
-        (double)(g_get_monotonic_time() - began_at) / G_TIME_SPAN_SECOND / (double)timed.count;
+        (double)(g_get_monotonic_time() - attempt->counting_us - began_at) / G_TIME_SPAN_SECOND / (double)timed.count;
     return settled;
 }
 
@@ -243,9 +267,10 @@ static TransactionMode mode_of(const Trial *trial)
 
 bool trial_run(const Job *job, const Trial *trial, Rehearsal *rehearsal, Error **error)
 {
-    Attempt attempt = {job, trial, rehearsal, {0}};
+    Attempt attempt = {job, trial, rehearsal, {0}, 0, 0};
     Keys fixed = keys_range(1, 0);
-    const bool ok = session_begin(job->session, mode_of(trial), error) && requeue(&attempt, error) &&
+    const bool ok = session_begin(job->session, mode_of(trial), error) &&
+                    count_orphans(&attempt, &attempt.orphans, error) && requeue(&attempt, error) &&
                     fix_sample(&attempt, error) && keys_in(&attempt, KEY_COMPLETED, &trial->keys, &fixed, error) &&
                     read_rows(&attempt, &fixed, error) &&
                     (!trial->backout || back_out_sample(&attempt, &fixed, error)) && read_results(&attempt, error);

@@ -1,6 +1,7 @@
 #include "source/target.h"
 
 #include "sql/dialect.h"
+#include "sql/updating.h"
 
 bool target_check_table(const Table *table, Error **error)
 {
@@ -18,6 +19,12 @@ bool target_check_table(const Table *table, Error **error)
         return error_hint(error, "Write a plan for each of those tables.");
     }
     return true;
+}
+
+bool target_check_writing(Session *session, const Table *table, Error **error)
+{
+    return updating_check_table(session, table->schema, table->name,
+                                catalog_has_trigger(table, TRIGGER_INSERT | TRIGGER_UPDATE), error);
 }
 
 static bool check_key(const Target *target, Arena *arena, Error **error)

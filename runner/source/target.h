@@ -17,6 +17,8 @@ bool target_reopen(Session *session, Arena *arena, const Stage *stage, Target *t
 
 /* Refuses a table whose changes could not be rolled back or told apart. */
 bool target_check_table(const Table *table, Error **error);
+/* Refuses a table that batchfix itself cannot safely insert into or update. */
+bool target_check_writing(Session *session, const Table *table, Error **error);
 /* The name of the index that finds rows by `columns`, or NULL. */
 const char *target_index(const Table *table, const GPtrArray *columns);
 /* For FROM: the table under its own name, to be searched by `columns` unless that is NULL. */

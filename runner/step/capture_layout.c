@@ -84,7 +84,8 @@ GPtrArray *image_sets_restore(Arena *arena, const char *stored, Error **error)
 bool capture_attach(Capture *capture, Session *session, Arena *arena, Error **error)
 {
     capture->table = catalog_read(session, arena, capture->schema, capture->name, error);
-    if (!capture->table || !target_check_table(capture->table, error))
+    if (!capture->table || !target_check_table(capture->table, error) ||
+        !target_check_writing(session, capture->table, error))
         return false;
     FOR_EACH (ImageColumn, image, capture->columns) {
         const Column *was = image->column, *is = catalog_match_column(capture->table->columns, was->name);

@@ -305,8 +305,24 @@ Join images_join_leaf(const Fix *fix, const Session *session, Arena *arena, cons
                   false};
 }
 
+/* The tables that batchfix's own statements insert into or update, in the fix or in its backout. */
+static bool check_written_tables(const Fix *fix, Session *session, Error **error)
+{
+    const bool writes_target = fix->plan->action.statements->len == 0 && fix->plan->action.kind != ACTION_DELETE;
+    if (writes_target && !target_check_writing(session, fix->target.table, error))
+        return false;
+    FOR_EACH (const Capture, capture, fix->images->captures) {
+        if ((fix->plan->backout == BACKOUT_AUTOMATIC && !target_check_writing(session, capture->table, error)) ||
+            (capture->archive && !target_check_writing(session, capture->archive, error)))
+            return false;
+    }
+    return true;
+}
+
 bool images_verify(const Fix *fix, Session *session, Error **error)
 {
+    if (!check_written_tables(fix, session, error))
+        return false;
     const Keys none = keys_range(1, 0);
     FOR_EACH (const Route, route, fix->images->routes) {
         if (!route->capture->store && !route->capture->is_leaf)

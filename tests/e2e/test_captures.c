@@ -253,6 +253,23 @@ static void a_constraint_that_replaces_rows_loses_none(Fixture *f)
     }
 }
 
+static void a_constraint_that_replaces_rows_is_refused_with_triggers(Fixture *f)
+{
+    sql(f, "CREATE TABLE counter (id INTEGER PRIMARY KEY, n INTEGER UNIQUE ON CONFLICT REPLACE)");
+    sql(f, "INSERT INTO counter VALUES (1, 1), (2, 2)");
+    write_plan(f, "table = 'counter', where = 'id = 2', delete = true");
+    run_plan(f, 0);
+    sql(f, "CREATE TRIGGER noted AFTER INSERT ON counter BEGIN SELECT 1; END");
+    sql(f, "INSERT INTO counter VALUES (3, 2)");
+    assert_contains(program_err(batchfix(f, 2, "backout fix --yes")), "ON CONFLICT REPLACE");
+    static const char *const actions[] = {"delete = true", "update = { n = '2' }, backout = false"};
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+        write_plan(f, "name = 'other', table = 'counter', where = 'id = 1', %s", actions[i]);
+        assert_contains(program_err(run_plan(f, 2)), "ON CONFLICT REPLACE");
+    }
+    assert_sql(f, "1|1\n3|2", "SELECT * FROM counter ORDER BY id");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -271,6 +288,7 @@ int main(void)
         ON_POSTGRESQL(cascades_through_partitions_and_schemas),
         ON_EVERY_ENGINE(a_tree_with_required_parents_and_a_zero_id_comes_back),
         ON_SQLITE(a_constraint_that_replaces_rows_loses_none),
+        ON_SQLITE(a_constraint_that_replaces_rows_is_refused_with_triggers),
     };
     return RUN_TESTS(tests);
 }

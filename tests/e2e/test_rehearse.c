@@ -144,7 +144,7 @@ static void gives_way_to_a_locked_row(Fixture *f)
 static void checks_deferred_constraints(Fixture *f)
 {
     make_counters(f, "counter", 5);
-    sql(f, "CREATE TABLE part (id integer PRIMARY KEY, owner bigint REFERENCES counter INITIALLY DEFERRED)");
+    sql(f, "CREATE TABLE part (id integer PRIMARY KEY, owner bigint REFERENCES counter DEFERRABLE INITIALLY DEFERRED)");
     sql(f, "INSERT INTO part VALUES (1, 3)");
     write_plan(f, "table = 'counter', where = '1 = 1', delete = true");
     assert_contains(program_out(rehearse(f, 4, "")), "id=3 would fail: 23503");
@@ -197,6 +197,7 @@ int main(void)
         ON_SQLITE(a_trigger_that_ends_the_transaction_ends_the_rehearsal),
         ON_SERVERS(gives_way_to_a_locked_row),
         ON_POSTGRESQL(checks_deferred_constraints),
+        ON_SQLITE(checks_deferred_constraints),
         ON_EVERY_ENGINE(takes_any_source_and_action),
         ON_EVERY_ENGINE(draws_no_document_numbers),
         ON_SQLITE(refuses_to_empty_a_table),
