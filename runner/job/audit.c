@@ -30,6 +30,7 @@ static const Plan *plan_to_audit(const Job *job, Error **error)
     plan->action = (PlanAction){ACTION_NONE};
     plan->numbers = arena_list(job->arena);
     plan->source.max_bad_lines = 0;
+    plan->threads = 1; /* only this connection sees its temporary table */
     return plan;
 }
 

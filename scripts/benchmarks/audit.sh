@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 title="audit, 1% drift"
 baseline_title="a hand-written join"
 source "$root/scripts/lib/drift.sh"

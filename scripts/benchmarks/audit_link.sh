@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2030,SC2031
 title="audit of a source in SQLite, 1% drift"
 baseline_title="export and load with the clients"
 engines="postgresql mariadb"

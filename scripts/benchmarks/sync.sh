@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 title="sync, 1% drift, with backout"
 baseline_title="pt-table-sync"
 engines=mariadb
