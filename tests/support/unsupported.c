@@ -15,7 +15,7 @@ static const Gap generic_gaps[] = {
     {"the generic dialect knows nothing of sequences, conflict clauses or a missing TRUNCATE",
      "given_ids_move_the_sequence|a_constraint_that_replaces_rows_loses_none|on_conflict_replace_loses_no_row|truncate_happens_once/sqlite|every_type_is_exact/sqlite"},
     {"the generic dialect refuses floats, time zones and types beyond the standard",
-     "a_value_that_only_the_server_refuses_has_its_line/postgresql|a_link_is_read_from_its_mark"},
+     "a_value_that_only_the_server_refuses_has_its_line/postgresql|the_overlap_is_exact|a_link_is_read_from_its_mark"},
     {"the generic dialect prints no roles",
      "its_commands_work_with_the_least_grants|operators_share_a_run|the_least_grants_serve"},
     {"the generic dialect finds no schemas on this database",
