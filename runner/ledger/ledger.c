@@ -142,11 +142,12 @@ bool ledger_create(Ledger *ledger, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Error) failure = NULL;
-    if (ledger->exists || run_definitions(ledger, arena, &failure) ||
-        (read_format(ledger, arena, NULL) && ledger->exists)) { /* another process was quicker */
-        ledger->exists = true;
+    ledger->exists = ledger->exists || run_definitions(ledger, arena, &failure);
+    /* Another process may have been quicker. */
+    if (!ledger->exists && failure->class != ERROR_CONNECTION && !read_format(ledger, arena, error))
+        return false;
+    if (ledger->exists)
         return true;
-    }
     error_move(error, &failure);
     error_prefix(error, "cannot create the control tables");
     if (error_is(*error, ERROR_STATEMENT))
