@@ -209,13 +209,10 @@ static bool stage_sample(const Rehearser *rehearser, Run *run, Keys *keys, Error
     Session *owner = job->ledger->session;
     Staged staged;
     stage_assign(job->stage, job->ledger, job->arena, run->id);
-    const GPtrArray *extras = image_set_extras(rehearser->fix->images, owner, job->arena);
     presence_guard(job->presence, job->session);
     const bool filled = since_find_mark(job, &rehearser->source->since_mark, error) &&
-                        narrow_source(rehearser, error) && source_create(rehearser->source, owner, extras, error) &&
-                        fix_create(rehearser->fix, owner, error) && staging_grant(job, run->id, error) &&
-                        source_stage(rehearser->source, owner, extras, &staged, error) &&
-                        staging_grant(job, run->id, error) && fix_verify(rehearser->fix, job->session, error);
+                        narrow_source(rehearser, error) &&
+                        staging_fill(job, rehearser->source, rehearser->fix, run->id, &staged, error);
     presence_guard(job->presence, NULL);
     if (!filled)
         return false;

@@ -80,18 +80,22 @@ static bool draft_run(Job *job, Draft *draft, Error **error)
     return draft->fix || (error_is(*error, ERROR_REFUSED) && error_prefix(error, "%s", plan->origin));
 }
 
-static bool fill_run(Job *job, Draft *draft, Error **error)
+bool staging_fill(const Job *job, Source *source, Fix *fix, int64_t run_id, Staged *staged, Error **error)
 {
     Session *owner = job->ledger->session;
+    const GPtrArray *extras = image_set_extras(fix->images, owner, job->arena);
+    return source_create(source, owner, extras, error) && fix_create(fix, owner, error) &&
+           staging_grant(job, run_id, error) && source_stage(source, owner, extras, staged, error) &&
+           staging_grant(job, run_id, error) && fix_verify(fix, job->session, error);
+}
+
+static bool fill_run(Job *job, Draft *draft, Error **error)
+{
     stage_assign(draft->source->stage, job->ledger, job->arena, draft->run_id);
-    const GPtrArray *extras = image_set_extras(draft->fix->images, owner, job->arena);
     draft->source->defers_numbers = true; /* until nothing else can refuse the run */
     presence_guard(job->presence, job->session);
     const bool filled = since_find_mark(job, &draft->source->since_mark, error) &&
-                        source_create(draft->source, owner, extras, error) && fix_create(draft->fix, owner, error) &&
-                        staging_grant(job, draft->run_id, error) &&
-                        source_stage(draft->source, owner, extras, &draft->staged, error) &&
-                        staging_grant(job, draft->run_id, error) && fix_verify(draft->fix, job->session, error) &&
+                        staging_fill(job, draft->source, draft->fix, draft->run_id, &draft->staged, error) &&
                         serials_assign(draft->source, job->ledger, draft->staged.total, NUMBERS_DRAWN, error);
     presence_guard(job->presence, NULL);
     if (interrupt_requested())

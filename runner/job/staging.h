@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/job.h"
+#include "source/source.h"
 #include "step/fix.h"
 
 typedef struct {
@@ -24,3 +25,6 @@ const char *staging_fingerprint(Arena *arena, const Plan *plan, const char *keys
 const char *staging_plan_columns(Arena *arena, const Plan *plan, const char *keys_digest);
 /* Lets the role that the plan's `session` takes on use the control tables and those of run `run_id`. */
 bool staging_grant(const Job *job, int64_t run_id, Error **error);
+/* Creates and fills the tables of run `run_id`, to which the source's stage is assigned, and checks the action's SQL.
+ */
+bool staging_fill(const Job *job, Source *source, Fix *fix, int64_t run_id, Staged *staged, Error **error);
