@@ -148,7 +148,10 @@ static Advice choose_advice(const Status *status)
         return (Advice){"status", " --watch", false};
     if (reverts)
         return (Advice){"backout", "", true};
-    return (Advice){status->state == STATE_FINISHED || has_too_many_failures(status) ? "retry" : "run", "", true};
+    /* `run` cannot take the keys that a failed one holds back. */
+    const bool is_held = status->stage && status->stage->ordered && status->tally.of[KEY_FAILED];
+    return (Advice){status->state == STATE_FINISHED || is_held || has_too_many_failures(status) ? "retry" : "run", "",
+                    true};
 }
 
 void status_advise(Status *status, Arena *arena, const Invocation *invocation)

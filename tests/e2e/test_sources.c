@@ -141,6 +141,7 @@ static void a_failed_key_holds_back_the_rest_of_its_group(Fixture *f)
     make_capped_counters(f, 20, "id = 6");
     write_plan(f, COUNT_UP "partitions = 1, partition_by = 'id %% 2', order_by = 'id'");
     run_plan(f, 4);
+    assert_contains(program_out(batchfix(f, 0, "status fix")), "next: batchfix retry fix");
     assert_counted(f, "id % 2 = 1 OR id < 6");
     sql(f, "UPDATE counter SET cap = 9");
     batchfix(f, 0, "retry fix --yes");
