@@ -11,6 +11,15 @@ typedef struct {
     GPtrArray *files, *inputs;
 } Import;
 
+/* `trim` is spelled as in a plan, or as a switch. GLib's optional values would take a file's name for one. */
+static void spell_out_trim(Cli *cli)
+{
+    for (char **word = cli->words; *word && !g_str_equal(*word, "--"); word++) {
+        if (g_str_equal(*word, "--trim") && g_strcmp0(word[1], "true") != 0 && g_strcmp0(word[1], "false") != 0)
+            *word = arena_copy(cli->arena, "--trim=true");
+    }
+}
+
 static bool parse(Cli *cli, Import *import)
 {
     ImportOptions *own = &import->options;
@@ -32,7 +41,7 @@ static bool parse(Cli *cli, Import *import)
         TEXT_OPTION("header", &own->header, "BOOL", "`false` if the first line is a record"),
         FLAG_OPTION("no-header", &own->no_header, "the same as --header false"),
         TEXT_OPTION("null", &own->null, "TEXT", "what stands for NULL (an unquoted empty field)"),
-        FLAG_OPTION("trim", &own->trim, "take spaces off both ends of each field"),
+        TEXT_OPTION("trim", &own->trim, "[BOOL]", "take spaces off both ends of each field"),
         TEXT_OPTION("encoding", &own->encoding, "NAME", "such as windows-1252 (UTF-8)"),
         TEXT_OPTION("date-format", &own->date_format, "FORMAT", "such as DD/MM/YYYY"),
         TEXT_OPTION("decimal", &own->decimal, "CHAR", "the decimal mark"),
@@ -42,6 +51,7 @@ static bool parse(Cli *cli, Import *import)
         {0},
     };
     own->max_bad_lines = own->max_deleted = PLAN_UNSET;
+    spell_out_trim(cli);
     return cli_parse(cli, options) &&
            cli_integer(cli, "max-bad-lines", max_bad_lines, 0, INT64_MAX, &own->max_bad_lines) &&
            cli_integer(cli, "max-deleted", max_deleted, 0, INT64_MAX, &own->max_deleted);

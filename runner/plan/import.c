@@ -105,7 +105,7 @@ static bool add_source(Arena *arena, GPtrArray *plan, const ImportOptions *optio
     add_text(arena, from, "separator", options->separator);
     add_switch(arena, from, "quote", options->no_quote ? "false" : options->quote);
     add_switch(arena, from, "header", options->no_header ? "false" : options->header);
-    add_switch(arena, from, "trim", options->trim ? "true" : NULL);
+    add_switch(arena, from, "trim", options->trim);
     add_text(arena, from, "null", options->null);
     add_text(arena, from, "encoding", options->encoding);
     add_text(arena, from, "date_format", options->date_format);

@@ -7,9 +7,9 @@
 typedef struct {
     const char *table, *mode, *key;
     char **columns, **attach, **types;
-    const char *separator, *quote, *header, *null, *encoding, *date_format, *decimal, *layout;
+    const char *separator, *quote, *header, *trim, *null, *encoding, *date_format, *decimal, *layout;
     int64_t max_bad_lines, max_deleted; /* or PLAN_UNSET */
-    gboolean trim, no_header, no_quote, deletes, no_backout;
+    gboolean no_header, no_quote, deletes, no_backout;
 } ImportOptions;
 
 /* `files` holds paths. */
