@@ -44,6 +44,8 @@ typedef struct {
     bool has_lines;     /* bf_row gives each key's file and line */
     bool has_rejects;   /* there is a table of rejected lines */
     const char *digest; /* of the data table's rows, if the source has just taken it while loading them */
+    int64_t loaded;     /* likewise their number, or 0 */
+    int64_t sorted_at;  /* likewise the first bf_line_id, if they have no gap and follow the key; else 0 */
     bool by_line;       /* the keys are places in the source, and no columns of the target */
     bool ordered;       /* keys have a bf_group, whose keys are adjacent and are applied in order */
 

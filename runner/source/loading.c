@@ -26,6 +26,8 @@ typedef struct {
     TextReader *reader;
     TextRecords *records;
     bool is_done;
+    bool is_unsorted; /* unless each record is on the next line, and has a greater integer key */
+    int64_t first_line, last_line, last_key;
 } Cursor;
 
 typedef struct {
@@ -37,9 +39,10 @@ typedef struct {
     Cursor *cursors;
     guint cursor_count;
     pthread_mutex_t writer; /* of the one session that a single writer has */
-    atomic_int_fast64_t rejected;
+    atomic_int_fast64_t rejected, sent;
     atomic_bool has_failed;
     atomic_uint_fast64_t digest;
+    int64_t sorted_at; /* as in Stage */
     TransferSink sink; /* if set, it takes the place of the data table */
     void *sink_context;
 } Load;
@@ -158,6 +161,16 @@ static void close_cursor(Cursor *cursor)
     cursor->is_done = true;
 }
 
+static void note_order(Cursor *cursor, int64_t line, const Value *key)
+{
+    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, NULL, 10) : 0;
+    cursor->is_unsorted |= key->kind != VALUE_INTEGER ||
+                           (cursor->first_line && (line != cursor->last_line + 1 || number <= cursor->last_key));
+    cursor->first_line = cursor->first_line ? cursor->first_line : line;
+    cursor->last_line = line;
+    cursor->last_key = number;
+}
+
 static bool read_record(Loader *loader, Arena *arena, Error **error)
 {
     TextRecord record;
@@ -180,6 +193,7 @@ static bool read_record(Loader *loader, Arena *arena, Error **error)
         if (loader->load->sink)
             return true;
     }
+    note_order(loader->cursor, record.line, &loader->row[1]);
     add_row(loader->rows, loader->row);
     return true;
 }
@@ -232,12 +246,31 @@ static guint blame_column(Loader *loader, Arena *arena)
     return 0;
 }
 
+/* A sync goes on to change the data table, so its rows cannot be counted against the staged keys. */
+static bool is_counted(const Source *source)
+{
+    return source->plan->action.kind != ACTION_SYNC;
+}
+
+/* Numbering flushes the rows, and notices if the server has lost any meanwhile. */
+static bool insert_rows(const Loader *loader, const Rows *rows, Error **error)
+{
+    const Source *source = loader->load->source;
+    Session *session = loader->session;
+    if (!is_counted(source) || session_in_transaction(session) || rows_count(rows) == 0)
+        return data_insert(source->stage, session, rows, error);
+    return session_begin(session, TRANSACTION_PLAIN, error) &&
+           session_finish(session,
+                          inserting_defer_flush(session, error) && data_insert(source->stage, session, rows, error),
+                          error);
+}
+
 /* Only the server can judge some values, such as JSON or text for a narrow character set. Halving finds their lines. */
 static bool send_rows(Loader *loader, const Rows *rows, Error **error)
 {
     g_autoptr(Error) fault = NULL;
     const size_t count = rows_count(rows), width = rows_width(rows);
-    if (data_insert(loader->load->source->stage, loader->session, rows, &fault))
+    if (insert_rows(loader, rows, &fault))
         return true;
     if (fault->class != ERROR_DATA)
         return error_move(error, &fault);
@@ -276,6 +309,7 @@ static bool send_chunk(Loader *loader, Error **error)
     Load *load = loader->load;
     const bool shares_session = loader->session == load->source->session;
     load->digest += digest_of(loader->rows);
+    load->sent += (int64_t)rows_count(loader->rows);
     if (shares_session)
         pthread_mutex_lock(&load->writer);
     const bool sent = load->sink ? load->sink(loader->rows, load->sink_context, error)
@@ -385,6 +419,9 @@ static bool run_load(Load *load, const GPtrArray *files, Error **error)
     }
     for (guint i = 0; i < files->len; i++)
         close_cursor(&load->cursors[i]);
+    if (files->len == 1 && !load->cursors->is_unsorted && !load->rejected &&
+        ((const Column *)load->types->pdata[0])->family == TYPE_INTEGER)
+        load->sorted_at = load->cursors->first_line;
     return ok;
 }
 
@@ -396,7 +433,11 @@ bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *
     /* Lines may yet be set aside, and then the table holds other values than were sent. */
     if (!source->stage->has_rejects)
         source->stage->digest = arena_printf(source->arena, "%016" PRIx64, (uint64_t)load.digest);
-    return rejects_find_repeats(source, load.rejected, error);
+    if (is_counted(source)) {
+        source->stage->loaded = load.sent;
+        source->stage->sorted_at = load.sorted_at;
+    }
+    return load.sorted_at || rejects_find_repeats(source, load.rejected, error);
 }
 
 bool loading_scan(const Source *source, const GPtrArray *files, const GPtrArray *expected, TransferSink sink,

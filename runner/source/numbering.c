@@ -109,6 +109,19 @@ static void add_partition(Arena *arena, Staged *staged, int64_t thread_id, int64
     g_ptr_array_add(staged->partitions, partition);
 }
 
+/* Rows that came in key order need no sort: `seq` follows from the line, and the first partitions get one key more. */
+static bool fill_by_line(const Source *source, const StageFill *fill, int64_t *total, Error **error)
+{
+    const Stage *stage = source->stage;
+    const int64_t size = stage->loaded / fill->partitions, larger = stage->loaded % fill->partitions;
+    const char *place = arena_printf(source->arena, "(bf_line_id - %" PRId64 ")", stage->sorted_at);
+    return session_change(source->session, total, error,
+                          "INSERT INTO %s (seq, thread_id, %s) SELECT %s + 1, CASE WHEN %s < %" PRId64
+                          " THEN %s / %" PRId64 " ELSE (%s - %" PRId64 ") / %" PRId64 " END, %s %s",
+                          fill->stage, fill->columns, place, place, larger * (size + 1), place, size + 1, place, larger,
+                          MAX(size, 1), fill->values, fill->rest);
+}
+
 static bool fill_in_key_order(const Source *source, const Selection *selection, Staged *staged, Error **error)
 {
     Arena *arena = source->arena;
@@ -117,10 +130,13 @@ static bool fill_in_key_order(const Source *source, const Selection *selection, 
                             arena_join(arena, selection->columns, ", "),
                             arena_join(arena, selection->values, ", "),
                             selection->rest,
-                            selection->keys,
+                            source->stage->sorted_at ? "bf_line_id" : selection->keys,
                             partitions};
     int64_t total = 0;
-    if (!session_dialect(source->session)->fill_stage(source->session, &fill, &total, error))
+    const Dialect *dialect = session_dialect(source->session);
+    if (!(source->stage->sorted_at && dialect->indexes_after_load
+              ? fill_by_line(source, &fill, &total, error)
+              : dialect->fill_stage(source->session, &fill, &total, error)))
         return false;
     for (int64_t thread_id = 0; thread_id < MIN(partitions, total); thread_id++)
         add_partition(arena, staged, thread_id, total / partitions + (thread_id < total % partitions));
@@ -186,11 +202,20 @@ static bool fill_in_groups(const Source *source, const Selection *selection, Sta
     return counts != NULL;
 }
 
+static bool check_total(const Stage *stage, const Staged *staged, Error **error)
+{
+    if (!stage->loaded || staged->total == stage->loaded)
+        return true;
+    error_set(error, ERROR_FATAL, "%" PRId64 " rows were sent to the server, but it has %" PRId64, stage->loaded,
+              staged->total);
+    return error_hint(error, "It may have restarted. Nothing was changed, so type the command again.");
+}
+
 bool numbering_fill(const Source *source, const GPtrArray *extras, Staged *staged, Error **error)
 {
     const Selection selection = select_keys(source, extras);
     *staged = (Staged){.partitions = arena_list(source->arena)};
     return (numbering_is_custom(source->plan) ? fill_in_groups : fill_in_key_order)(source, &selection, staged,
                                                                                     error) &&
-           rejects_mark(source, staged, error);
+           check_total(source->stage, staged, error) && rejects_mark(source, staged, error);
 }

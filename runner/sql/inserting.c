@@ -29,6 +29,11 @@ bool inserting_row_limit(Session *session, int64_t *bytes, const char **setting,
            session_int(session, bytes, error, "SELECT @@max_allowed_packet - LEAST(@@max_allowed_packet DIV 2, 65536)");
 }
 
+bool inserting_defer_flush(Session *session, Error **error)
+{
+    return product_of(session) != DB_POSTGRESQL || session_exec(session, error, "SET LOCAL synchronous_commit = off");
+}
+
 static const char *key_list(const Session *session, Arena *arena, const NumberedInsert *insert)
 {
     GPtrArray *names = arena_list(arena);

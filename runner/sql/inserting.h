@@ -36,5 +36,8 @@ bool inserting_can_number(Session *session, const char *table, const GPtrArray *
 bool inserting_advance_identity(Session *session, const char *table, const Column *column, const char *greatest,
                                 Error **error);
 
+/* Lets this transaction's commit return before it is on disk, where the next ordinary commit will put it. */
+bool inserting_defer_flush(Session *session, Error **error);
+
 /* Empties a table. Unless the database has a single writer, this may commit. */
 bool inserting_truncate(Session *session, const char *table, Error **error);

@@ -239,6 +239,39 @@ static void export_only_reads(Fixture *f)
         program_out(batchfix(f, 0, "export fix --keys 2 --query 'SELECT n FROM :after(counter) a, :batch b'")));
 }
 
+static void trim_is_a_switch_or_takes_a_value(Fixture *f)
+{
+    sql(f, "CREATE TABLE word (w VARCHAR(9))");
+    write_file(f, "in.csv", "w\n x \n");
+    static const char *const cases[][2] = {
+        {"--trim", "x"}, {"--trim true", "x"}, {"--trim false", " x "}, {"--trim=false", " x "}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        batchfix(f, 0, "import %s in.csv --table word --name n%zu --yes", cases[i][0], i);
+        assert_sql(f, cases[i][1], "SELECT w FROM word");
+        sql(f, "DELETE FROM word");
+    }
+}
+
+static void the_order_of_lines_does_not_change_the_numbering(Fixture *f)
+{
+    static const int sizes[] = {3, 37};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        const char *numbered[2];
+        for (int down = 0; down < 2; down++) {
+            const char *name = arena_printf(f->arena, "t%zu_%d", i, down);
+            sql(f, "CREATE TABLE %s (id BIGINT PRIMARY KEY)", name);
+            batchfix(f, 0, "export --query 'SELECT 3 * i - 9 AS id FROM %s ORDER BY 1 %s' -o in.csv",
+                     series(f, sizes[i]), down ? "DESC" : "");
+            json_t *run = program_json(batchfix(f, 0, "import in.csv --table %s --json --yes", name));
+            numbered[down] = program_out(batchfix(f, 0, "export --query 'SELECT seq, thread_id, id FROM %s ORDER BY 1'",
+                                                  json_text_at(run, "stage_table")));
+        }
+        assert_string_equal(numbered[1], numbered[0]);
+    }
+    write_file(f, "in.csv", "id\n100\n101\n0101\n");
+    assert_contains(program_err(batchfix(f, 2, "import in.csv --table t0_0 --yes")), "line 4: duplicate key");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +290,8 @@ int main(void)
         ON_EVERY_ENGINE(attachments_stay_in_their_folder),
         ON_SQLITE(a_layout_file_is_kept_with_the_plan),
         ON_SQLITE(a_file_without_a_header_goes_by_position),
+        ON_SQLITE(trim_is_a_switch_or_takes_a_value),
+        ON_EVERY_ENGINE(the_order_of_lines_does_not_change_the_numbering),
         ON_EVERY_ENGINE(export_only_reads),
     };
     return RUN_TESTS(tests);

@@ -95,6 +95,21 @@ static void truncate_happens_once(Fixture *f)
     assert_sql(f, "one\ntwo\nthree\nfour\nfive", "SELECT name FROM stock ORDER BY id");
 }
 
+static void competing_runners_truncate_once(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    batchfix(f, 0, "export --query 'SELECT i + 1 AS id, 7 AS n FROM %s' -o in.csv", series(f, 200));
+    write_plan(f, "table = 'counter', from = { file = 'in.csv' }, insert = { truncate = true }, backout = false,"
+                  " batch_rows = 10");
+    batchfix(f, 0, "stage fix.lua --yes");
+    Program *runners[3];
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        runners[i] = batchfix_start(f, "run fix --yes");
+    for (size_t i = 0; i < G_N_ELEMENTS(runners); i++)
+        assert_exit(runners[i], 0);
+    assert_sql(f, "200|7|2", "SELECT count(*), min(n), min(id) FROM counter");
+}
+
 static void generated_keys_are_recorded(Fixture *f)
 {
     sql(f, "CREATE TABLE note (id %s, line VARCHAR(9) CHECK (line <> 'bad'))", generated_id(f));
@@ -177,6 +192,7 @@ int main(void)
         ON_SERVERS(upsert_leaves_a_locked_row_for_later),
         ON_EVERY_ENGINE(a_trigger_does_not_make_a_conflict),
         ON_EVERY_ENGINE(truncate_happens_once),
+        ON_EVERY_ENGINE(competing_runners_truncate_once),
         ON_EVERY_ENGINE(generated_keys_are_recorded),
         ON_EVERY_ENGINE(a_query_needs_no_key_either),
         ON_EVERY_ENGINE(a_row_may_come_before_its_parent),
