@@ -91,15 +91,28 @@ void text_writer_free(TextWriter *writer)
     g_free(writer);
 }
 
-static void add_bytes(GString *out, const Value *value)
+static bool flush(TextWriter *writer, Error **error)
+{
+    GString *pending = writer->pending;
+    if (fwrite(pending->str, 1, pending->len, writer->stream) != pending->len)
+        return cannot_write(writer, ERROR_FATAL, error);
+    g_string_truncate(pending, 0);
+    return true;
+}
+
+/* A large value is written piece by piece, and so is never copied whole. */
+static bool add_bytes(TextWriter *writer, const Value *value, Error **error)
 {
     static const char digits[] = "0123456789abcdef";
-    g_string_append(out, "\\x");
+    GString *out = g_string_append(writer->pending, "\\x");
     for (size_t i = 0; i < value->length; i++) {
         const unsigned char byte = (unsigned char)value->data[i];
         g_string_append_c(out, digits[byte >> 4]);
         g_string_append_c(out, digits[byte & 0xF]);
+        if (out->len >= FLUSH_BYTES && !flush(writer, error))
+            return false;
     }
+    return true;
 }
 
 /* Beyond RFC 4180: a row of blanks would be read as an empty row, PostgreSQL's COPY stops at \. alone, and a header
@@ -131,12 +144,21 @@ static void add_text(TextWriter *writer, const char *text, size_t length, bool h
     g_string_truncate(out, start + csv_write(out->str + start, most, text, length));
 }
 
-static bool flush(TextWriter *writer, Error **error)
+/* Most values are short and plain, and one pass both shows that and copies them. */
+static bool add_plain(GString *out, const Value *value)
 {
-    GString *pending = writer->pending;
-    if (fwrite(pending->str, 1, pending->len, writer->stream) != pending->len)
-        return cannot_write(writer, ERROR_FATAL, error);
-    g_string_truncate(pending, 0);
+    static const bool special[256] = {['\0'] = true, [','] = true, ['"'] = true, ['\r'] = true, ['\n'] = true};
+    const char *text = value->data;
+    const size_t length = value->length;
+    if (length == 0 || *text == ' ' || *text == '\t' || *text == '\\' || out->len + length >= out->allocated_len)
+        return false;
+    char *at = out->str + out->len;
+    for (size_t i = 0; i < length; i++) {
+        if (special[(unsigned char)text[i]])
+            return false;
+        at[i] = text[i];
+    }
+    out->len += length;
     return true;
 }
 
@@ -147,8 +169,9 @@ static bool add_row(TextWriter *writer, const Rows *rows, size_t row, Error **er
     for (size_t i = 0; i < width; i++) {
         const Value *value = &values[i];
         if (value->kind == VALUE_BYTES) {
-            add_bytes(writer->pending, value);
-        } else if (value->data) {
+            if (!add_bytes(writer, value, error))
+                return false;
+        } else if (value->data && !(writer->mode == WRITE_EXACT && add_plain(writer->pending, value))) {
             if (strlen(value->data) != value->length) {
                 error_set(error, ERROR_REFUSED, "cannot write %s: a text in column \"%s\" holds a NUL byte",
                           writer->name, rows_name(rows, i));
