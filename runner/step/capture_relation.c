@@ -26,6 +26,12 @@ static GPtrArray *find_captures(const ImageScope *scope, Arena *arena, const cha
         }
         if (widest)
             g_ptr_array_add(found, (void *)widest);
+        /* A sync has one capture for the rows that it writes, and another for those that it deletes. */
+        FOR_EACH (const Capture, capture, set->captures) {
+            if (widest && capture != widest && capture_same_table(capture, widest) && capture->changes != ROW_UPDATED &&
+                widest->changes != ROW_UPDATED)
+                g_ptr_array_add(found, (void *)capture);
+        }
     }
     if (found->len)
         return found;

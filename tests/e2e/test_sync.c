@@ -126,6 +126,15 @@ static void order_and_guards_hold(Fixture *f)
     assert_sql(f, "3|0\n4|0\n5|1\n6|1\n7|1\n8|1", "SELECT * FROM copy ORDER BY id");
 }
 
+static void post_sees_written_and_deleted_rows(Fixture *f)
+{
+    make_drifted(f);
+    write_plan(f, MIRROR "post = function() it('counts', function() "
+                         "assert.equal(7, db.value 'SELECT COUNT(*) FROM :before(copy) b') "
+                         "assert.equal(6, db.value 'SELECT COUNT(*) FROM :after(copy) a') end) end");
+    run_plan(f, 0);
+}
+
 static void only_new_rows_get_numbers(Fixture *f)
 {
     make_drifted(f);
@@ -189,6 +198,7 @@ int main(void)
         ON_EVERY_ENGINE(deletes_count_and_restore_their_cascades),
         ON_EVERY_ENGINE(a_new_row_takes_a_deleted_rows_unique_value),
         ON_EVERY_ENGINE(order_and_guards_hold),
+        ON_EVERY_ENGINE(post_sees_written_and_deleted_rows),
         ON_EVERY_ENGINE(only_new_rows_get_numbers),
         ON_EVERY_ENGINE(bad_sources_change_nothing),
         ON_EVERY_ENGINE(a_file_is_a_source),
