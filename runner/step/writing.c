@@ -1,6 +1,7 @@
 #include "step/writing.h"
 
 #include "sql/inserting.h"
+#include "sql/updating.h"
 
 struct Writing {
     const Fix *fix;
@@ -109,7 +110,7 @@ static const char *batch_insert_sql(const Writing *writing, const Batch *batch, 
 static const char *update_sql(const Writing *writing, Session *session, Arena *arena, const Keys *keys)
 {
     const Join join = fix_join(writing->fix, keys_sql(arena, keys, "bf_seq"));
-    return session_dialect(session)->update_join(session, arena, &join, writing->assignments);
+    return updating_join(session, arena, &join, writing->assignments, writing->has_triggers);
 }
 
 bool writing_verify(const Writing *writing, Session *session, Error **error)

@@ -181,6 +181,9 @@ static void on_conflict_replace_loses_no_row(Fixture *f)
     write_file(f, "in.csv", "id,name\n2,a\n");
     batchfix(f, 4, "import in.csv --table tag --yes");
     assert_sql(f, "1|a", "SELECT * FROM tag");
+    sql(f, "INSERT INTO tag VALUES (2, 'b')");
+    batchfix(f, 4, "import in.csv --table tag --mode upsert --name second --yes");
+    assert_sql(f, "1|a\n2|b", "SELECT * FROM tag ORDER BY id");
 }
 
 int main(void)
