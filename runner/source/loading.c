@@ -286,20 +286,38 @@ static bool send_rows(Loader *loader, const Rows *rows, Error **error)
     return send_rows(loader, first, error) && send_rows(loader, second, error);
 }
 
-/* FNV-1a of each row's values, summed so that neither lines nor their order count. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 29;
+}
+
+static uint64_t mix_value(uint64_t hash, const Value *value)
+{
+    if (!value->data)
+        return mix(hash, 1);
+    hash = mix(hash, value->length + 2);
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= value->length; at += sizeof word) {
+        memcpy(&word, value->data + at, sizeof word);
+        hash = mix(hash, GUINT64_FROM_LE(word));
+    }
+    uint64_t rest = 0;
+    for (; at < value->length; at++)
+        rest = rest << 8 | (unsigned char)value->data[at];
+    return mix(hash, rest);
+}
+
+/* A hash of each row's values, summed so that neither lines nor their order count. */
 static uint64_t digest_of(const Rows *rows)
 {
-    const uint64_t basis = UINT64_C(14695981039346656037), prime = UINT64_C(1099511628211);
     uint64_t sum = 0;
     for (size_t row = 0, count = rows_count(rows), width = rows_width(rows); row < count; row++) {
         const Value *cells = rows_value(rows, row, 0);
-        uint64_t hash = basis;
-        for (const Value *cell = cells + 1; cell < cells + width; cell++) {
-            hash = (hash ^ (cell->data ? cell->length + 1 : 0)) * prime;
-            for (size_t i = 0; cell->data && i < cell->length; i++)
-                hash = (hash ^ (unsigned char)cell->data[i]) * prime;
-        }
-        sum += (hash ^ hash >> 32) * prime;
+        uint64_t hash = 0;
+        for (const Value *cell = cells + 1; cell < cells + width; cell++)
+            hash = mix_value(hash, cell);
+        sum += mix(hash, width);
     }
     return sum;
 }

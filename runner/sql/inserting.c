@@ -31,7 +31,8 @@ bool inserting_row_limit(Session *session, int64_t *bytes, const char **setting,
 
 bool inserting_defer_flush(Session *session, Error **error)
 {
-    return product_of(session) != DB_POSTGRESQL || session_exec(session, error, "SET LOCAL synchronous_commit = off");
+    return product_of(session) != DB_POSTGRESQL ||
+           session_send_later(session, "SET LOCAL synchronous_commit = off", error);
 }
 
 static const char *key_list(const Session *session, Arena *arena, const NumberedInsert *insert)
