@@ -156,16 +156,26 @@ Plan *import_plan(const ImportOptions *options, const char *name, const GPtrArra
     return plan_from_source(name, arena_printf(arena, "return {\n  %s,\n}\n", arena_join(arena, plan, ",\n  ")), error);
 }
 
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 const char *import_name(Arena *arena, const ImportOptions *options, const GPtrArray *inputs, Error **error)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)options->table, -1);
+    GPtrArray *hashes = arena_list(arena);
     FOR_EACH (const TextInput, input, inputs) {
-        g_autofree char *hash = text_input_sha256(input, error);
+        char *hash = arena_keep(arena, text_input_sha256(input, error), g_free);
         if (!hash)
             return NULL;
-        g_checksum_update(checksum, (const guchar *)hash, -1);
+        g_ptr_array_add(hashes, hash);
     }
+    /* The order in which a shell lists *.csv depends on the locale. */
+    g_ptr_array_sort(hashes, compare_texts);
+    FOR_EACH (const char, hash, hashes)
+        g_checksum_update(checksum, (const guchar *)hash, -1);
     char *table = arena_printf(arena, "%.*s", NAME_TABLE_CHARACTERS, options->table);
     g_strcanon(table, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
     return arena_printf(arena, "%s_%s_%.*s", mode_of(options), table, NAME_HASH_DIGITS,

@@ -150,6 +150,15 @@ static bool is_at_hand(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+static bool is_staged(const Stage *stage, const char *hash)
+{
+    FOR_EACH (const StageFile, file, stage->files) {
+        if (g_strcmp0(hash, file->sha256) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool file_find_changed(const PlanSource *from, const Stage *stage, const char **changed, Error **error)
 {
     *changed = NULL;
@@ -163,7 +172,9 @@ bool file_find_changed(const PlanSource *from, const Stage *stage, const char **
         g_autofree char *hash = text_input_sha256(input, error);
         if (!hash)
             return false;
-        if (g_strcmp0(hash, ((const StageFile *)stage->files->pdata[i])->sha256) != 0)
+        /* `import` takes its files in any order. */
+        if (from->inputs ? !is_staged(stage, hash)
+                         : g_strcmp0(hash, ((const StageFile *)stage->files->pdata[i])->sha256) != 0)
             *changed = g_str_equal(path, "-") ? "standard input" : path;
     }
     return true;

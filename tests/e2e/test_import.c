@@ -43,6 +43,16 @@ static void the_same_bytes_are_loaded_once(Fixture *f)
     assert_sql(f, "1\n1\n2", "SELECT n FROM heap ORDER BY n");
 }
 
+static void files_in_another_order_are_loaded_once(Fixture *f)
+{
+    sql(f, "CREATE TABLE heap (n INTEGER)");
+    write_file(f, "a.csv", "n\n1\n");
+    write_file(f, "b.csv", "n\n2\n");
+    batchfix(f, 0, "import a.csv b.csv --table heap --yes");
+    assert_contains(program_err(batchfix(f, 0, "import b.csv a.csv --table heap --yes")), "already finished");
+    assert_sql(f, "1\n2", "SELECT n FROM heap ORDER BY n");
+}
+
 static void a_killed_import_resumes(Fixture *f)
 {
     sql(f, "CREATE TABLE heap (n INTEGER)");
@@ -277,6 +287,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(each_mode_is_backed_out),
         ON_EVERY_ENGINE(the_same_bytes_are_loaded_once),
+        ON_SQLITE(files_in_another_order_are_loaded_once),
         ON_POSTGRESQL(a_killed_import_resumes),
         ON_EVERY_ENGINE(a_staged_run_needs_its_files_no_more),
         ON_EVERY_ENGINE(saved_files_give_the_same_rows),
