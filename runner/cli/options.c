@@ -122,6 +122,22 @@ static bool check_arguments(Cli *cli)
     return error_hint(&cli->error, "Usage: batchfix %s %s [OPTION]...", command->name, command->arguments);
 }
 
+/* GLib would take --yes=false for --yes. */
+static bool check_switches(Cli *cli, const GOptionEntry *entries)
+{
+    for (char **word = cli->words; *word && !g_str_equal(*word, "--"); word++) {
+        const size_t end = strcspn(*word, "=");
+        for (const GOptionEntry *entry = entries; (*word)[end] && entry->long_name; entry++) {
+            if (entry->arg != G_OPTION_ARG_NONE ||
+                !g_str_has_prefix(*word, arena_printf(cli->arena, "--%s=", entry->long_name)))
+                continue;
+            error_set(&cli->error, ERROR_REFUSED, "--%s takes no value", entry->long_name);
+            return error_hint(&cli->error, "Give it alone, or leave it out.");
+        }
+    }
+    return true;
+}
+
 bool cli_parse(Cli *cli, const GOptionEntry *own)
 {
     Numbers numbers = {0};
@@ -132,6 +148,8 @@ bool cli_parse(Cli *cli, const GOptionEntry *own)
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) failure = NULL;
     int count = (int)g_strv_length(cli->words);
+    if (!check_switches(cli, entries))
+        return false;
     if (!g_option_context_parse(context, &count, &cli->words, &failure))
         return refuse_option(cli, entries, failure);
     cli->words[count] = NULL;

@@ -116,7 +116,8 @@ static bool write_cell(const Db *db, Types types, const Value *value, void *cell
         return refuse(error, "22021",
                       memchr(value->data, 0, value->length) ? "PostgreSQL cannot store a zero byte (NUL) in text"
                                                             : "a value is not valid UTF-8");
-    memcpy(cell, value->data, value->length);
+    if (cell != value->data)
+        memcpy(cell, value->data, value->length);
     return true;
 }
 
@@ -130,8 +131,10 @@ static bool bind_column(Db *db, SQLHSTMT statement, Arena *arena, size_t column,
     size_t room = 0;
     for (size_t row = 0; row < rows; row++)
         room = MAX(room, room_for(db, types, &first[row * stride]));
-    SQLLEN *lengths = arena_alloc(arena, rows * (sizeof(SQLLEN) + room));
-    char *cells = (char *)(lengths + rows);
+    /* A single value that needs no conversion is bound where it lies, since it may be large. */
+    const bool in_place = rows == 1 && (kind == VALUE_TEXT || types.c_type == SQL_C_BINARY) && first->data;
+    SQLLEN *lengths = arena_alloc(arena, rows * (sizeof(SQLLEN) + (in_place ? 0 : room)));
+    char *cells = in_place ? (char *)first->data : (char *)(lengths + rows);
     for (size_t row = 0; row < rows; row++) {
         if (!write_cell(db, types, &first[row * stride], cells + row * room, &lengths[row], error))
             return false;

@@ -63,14 +63,13 @@ static bool converts_exactly(const Column *from, const Column *to)
             (to->length == 0 || (from->length && from->length <= to->length)));
 }
 
-static bool stays_in_server(const Source *source, const Query *query)
+static bool is_exact(const Source *source, const Query *query)
 {
     const GPtrArray *types = stage_types(source->arena, stage_columns(source->stage, source->arena));
     bool exact = true;
     for (guint i = 0; i < types->len; i++)
         exact = exact && converts_exactly(query->chosen->pdata[i], types->pdata[i]);
-    /* A single writer could not load the table while another connection reads. */
-    return !query->link && (exact || session_dialect(source->session)->single_writer);
+    return exact;
 }
 
 static const char *relation(const Source *source)
@@ -147,6 +146,31 @@ static bool copy_chunk(const Rows *chunk, void *context, Error **error)
     return data_insert(source->stage, source->session, rows, error);
 }
 
+static bool check_chunk(const Rows *chunk, void *context, Error **error)
+{
+    const Source *source = context;
+    Query *query = source->details;
+    g_autoptr(Arena) arena = arena_new();
+    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
+    for (guint i = 0, place = 0; i < types->len; i++) {
+        const Column *type = types->pdata[i];
+        g_ptr_array_find(query->offered, query->chosen->pdata[i], &place);
+        for (size_t row = 0; !converts_exactly(query->chosen->pdata[i], type) && row < rows_count(chunk); row++) {
+            Value value = *rows_value(chunk, row, place);
+            char digits[G_ASCII_DTOSTR_BUF_SIZE];
+            /* Such a database computes decimals in floating point, whose last digits are noise. */
+            if (value.kind == VALUE_FLOAT && type->family == TYPE_DECIMAL)
+                value = value_of(VALUE_FLOAT,
+                                 g_ascii_formatd(digits, sizeof digits, "%.14g", g_ascii_strtod(value.data, NULL)));
+            if (!fit_value(arena, type, &value, error))
+                return error_prefix(error, "row %" PRId64 ", column \"%s\"", query->copied + (int64_t)row + 1,
+                                    type->name);
+        }
+    }
+    query->copied += (int64_t)rows_count(chunk);
+    return !interrupt_requested() || error_set(error, ERROR_STOPPED, "stopped while staging");
+}
+
 static bool load(Source *source, Error **error)
 {
     const Query *query = source->details;
@@ -154,7 +178,12 @@ static bool load(Source *source, Error **error)
         since_narrow(source, query->link ? query->link : source->session, query->since, query->sql, error);
     if (!sql)
         return false;
-    if (stays_in_server(source, query))
+    /* A single writer could not load the table while another connection reads, so it reads the query twice. */
+    const bool reads_twice =
+        !query->link && !is_exact(source, query) && session_dialect(source->session)->single_writer;
+    if (reads_twice && !transfer_stream(source->session, sql, check_chunk, source, error))
+        return error_prefix(error, "from.query");
+    if (reads_twice || (!query->link && is_exact(source, query)))
         return (load_in_server(source, query, sql, error) || error_prefix(error, "from.query")) &&
                note_mark(source, query, error);
     g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);

@@ -201,7 +201,7 @@ int main(void)
         ON_EVERY_ENGINE(a_row_may_come_before_its_parent),
         ON_EVERY_ENGINE(given_ids_move_the_sequence),
         ON_EVERY_ENGINE(a_table_without_a_key_has_no_backout),
-        ON_SERVERS(a_query_is_not_rounded_into_its_column),
+        ON_EVERY_ENGINE(a_query_is_not_rounded_into_its_column),
         ON_SQLITE(on_conflict_replace_loses_no_row),
     };
     return RUN_TESTS(tests);

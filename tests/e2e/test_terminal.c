@@ -27,6 +27,14 @@ static void assert_declined(Fixture *f, const char *keys)
     assert_counted(f, "1 = 0");
 }
 
+static void a_switch_takes_no_value(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, COUNT_UP);
+    assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes=false")), "--yes takes no value");
+    assert_counted(f, "1 = 0");
+}
+
 static void no_changes_nothing(Fixture *f)
 {
     assert_declined(f, "n\n");
@@ -135,6 +143,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(yes_goes_ahead),
+        ON_SQLITE(a_switch_takes_no_value),
         ON_SQLITE(no_changes_nothing),
         ON_SQLITE(enter_alone_changes_nothing),
         ON_SQLITE(end_of_input_changes_nothing),

@@ -2,7 +2,6 @@
 
 #include "sql/postgresql/reading.h"
 #include "sql/postgresql/types.h"
-#include "sql/spelling.h"
 
 enum {
     LONGEST_VARCHAR = 10485760
@@ -79,15 +78,29 @@ static const char *operand(Arena *arena, const Column *column, const Value *valu
     return arena_printf(arena, "CAST(%s AS %s)", bind_value(arena, &bound), postgresql_bare_type(arena, column));
 }
 
+static void append_base64(GString *array, const Value *value)
+{
+    const size_t start = array->len;
+    int state = 0, saved = 0;
+    char *at = g_string_set_size(array, start + (value->length / 3 + 2) * 4)->str + start;
+    size_t length = g_base64_encode_step((const guchar *)value->data, value->length, false, at, &state, &saved);
+    length += g_base64_encode_close(false, at + length, &state, &saved);
+    g_string_truncate(array, start + length);
+}
+
 static void append_element(GString *array, const Column *column, const Value *value)
 {
     if (!value->data) {
         g_string_append_len(array, "NULL", 4);
         return;
     }
+    if (value->kind == VALUE_INTEGER && column->family == TYPE_INTEGER) {
+        g_string_append_len(array, value->data, (gssize)value->length);
+        return;
+    }
     g_string_append_c(array, '"');
     if (column->family == TYPE_BYTES) {
-        spell_hex(g_string_append(array, "\\\\x"), value->data, value->length);
+        append_base64(array, value);
     } else {
         /* A zero byte stays, for the binding to refuse. */
         for (const char *at = value->data, *end = at + value->length; at < end;) {
@@ -101,28 +114,40 @@ static void append_element(GString *array, const Column *column, const Value *va
     g_string_append_c(array, '"');
 }
 
-static const char *unnested(Arena *arena, const Column *column, const Rows *rows, size_t index)
+static void add_array(Rows *arguments, const Column *column, const Rows *rows, size_t index)
 {
     g_autoptr(GString) array = g_string_new(NULL);
     const size_t count = rows_count(rows);
     for (size_t row = 0; row < count; row++)
         append_element(g_string_append_c(array, row ? ',' : '{'), column, rows_value(rows, row, index));
     g_string_append_c(array, '}');
-    const char *bound = bind_value(arena, &(Value){VALUE_TEXT, array->str, array->len});
+    rows_add_value(arguments, (Value){VALUE_TEXT, array->str, array->len});
+}
+
+static const char *unnested(Arena *arena, const Column *column)
+{
     const char *type = postgresql_bare_type(arena, column);
+    if (column->family == TYPE_BYTES)
+        return arena_printf(arena, "CAST(decode(unnest(CAST(? AS text[])), 'base64') AS %s)", type);
     /* An array cannot hold arrays, and some types have another delimiter. */
     if (column->family == TYPE_OTHER)
-        return arena_printf(arena, "CAST(unnest(CAST(%s AS text[])) AS %s)", bound, type);
-    return arena_printf(arena, "unnest(CAST(%s AS %s[]))", bound, type);
+        return arena_printf(arena, "CAST(unnest(CAST(? AS text[])) AS %s)", type);
+    return arena_printf(arena, "unnest(CAST(? AS %s[]))", type);
 }
 
 static bool insert(Session *session, Arena *arena, const char *into, const GPtrArray *columns, const Rows *rows,
                    Error **error)
 {
     GPtrArray *arrays = arena_list(arena);
-    for (guint i = 0; i < columns->len; i++)
-        g_ptr_array_add(arrays, (void *)unnested(arena, columns->pdata[i], rows, i));
-    return session_exec(session, error, "%s OVERRIDING SYSTEM VALUE SELECT %s", into, arena_join(arena, arrays, ", "));
+    g_autoptr(Rows) arguments = codec_arguments(columns->len);
+    for (guint i = 0; i < columns->len; i++) {
+        add_array(arguments, columns->pdata[i], rows, i);
+        g_ptr_array_add(arrays, (void *)unnested(arena, columns->pdata[i]));
+    }
+    const char *sql =
+        arena_printf(arena, "%s OVERRIDING SYSTEM VALUE SELECT %s", into, arena_join(arena, arrays, ", "));
+    /* Values in the statement's text would be copied many times over. The query sends what the session holds back. */
+    return session_exec(session, error, "SELECT 1") && db_exec_each(session_db(session), sql, arguments, error);
 }
 
 /* The binary form stands in for text that depends on settings. Its first 8 bytes name the type. */
