@@ -1,10 +1,14 @@
 #include "lua/numbers.h"
 
+#include <math.h>
+
 #include "lua/sandbox.h"
 #include "lua/tables.h"
 #include "lua/values.h"
 
 #define TYPE_NAME "decimal"
+#define RELATIVE_DRIFT 1e-9
+#define MOST_DRIFT 1e-5
 
 enum {
     SLOW_DIGITS = 100
@@ -56,6 +60,20 @@ void numbers_check(lua_State *lua, int index, Decimal *number)
     sandbox_raise(lua, "%s is not a number", values_describe(lua, index, sandbox_scratch(lua)));
 }
 
+static double as_double(const Decimal *number)
+{
+    char text[DECIMAL_TEXT_SIZE];
+    decimal_format(number, text);
+    return g_ascii_strtod(text, NULL);
+}
+
+/* A sum of many floats, which is all that SQLite has for money, drifts further than its last digits. */
+static bool differ_by_drift(const Decimal *a, const Decimal *b)
+{
+    const double left = as_double(a), difference = fabs(left - as_double(b));
+    return difference <= fabs(left) * RELATIVE_DRIFT && difference <= MOST_DRIFT;
+}
+
 bool numbers_compare(lua_State *lua, int left, int right, int *order)
 {
     Decimal a, b;
@@ -66,6 +84,8 @@ bool numbers_compare(lua_State *lua, int left, int right, int *order)
         decimal_round(&b, b.scale - MAX(0, b.length - DECIMAL_FLOAT_DIGITS));
     }
     *order = decimal_compare(&a, &b);
+    if (is_float(lua, left) != is_float(lua, right) && differ_by_drift(&a, &b))
+        *order = 0;
     return true;
 }
 

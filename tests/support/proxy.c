@@ -241,13 +241,19 @@ static void forget_closed(Proxy *proxy)
 static void *accept_clients(void *pointer)
 {
     Proxy *proxy = pointer;
-    for (int client; (client = accept(proxy->listener, NULL, NULL)) >= 0;) {
+    for (;;) {
+        const int client = accept(proxy->listener, NULL, NULL);
+        if (client < 0 && errno == EINVAL) /* proxy_free has shut the listener down */
+            return NULL;
+        if (client < 0 && errno != EINTR && errno != ECONNABORTED)
+            g_error("the proxy cannot accept: %s", g_strerror(errno));
+        if (client < 0)
+            continue;
         pthread_mutex_lock(&proxy->lock);
         forget_closed(proxy);
         relay(proxy, client);
         pthread_mutex_unlock(&proxy->lock);
     }
-    return NULL;
 }
 
 Proxy *proxy_new(int server_port, int64_t delay_microseconds)
