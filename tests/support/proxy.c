@@ -144,11 +144,14 @@ static bool is_readable(int socket, const Chunk *next)
     if (!next)
         return true;
     int64_t wait = next->due - g_get_monotonic_time();
+    if (wait <= 0)
+        return false;
+    g_assert(socket < FD_SETSIZE);
     fd_set sockets;
     FD_ZERO(&sockets);
     FD_SET(socket, &sockets);
     struct timeval timeout = {wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC};
-    return wait > 0 && select(socket + 1, &sockets, NULL, NULL, &timeout) > 0;
+    return select(socket + 1, &sockets, NULL, NULL, &timeout) > 0;
 }
 
 static bool receive(const Direction *direction, GQueue *queue)
