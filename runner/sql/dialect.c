@@ -29,7 +29,8 @@ const char *dialect_joined(const Session *session, Arena *arena, const Join *joi
 {
     const char *table = dialect_table(session, arena, join->table, join->alias, join->index);
     return arena_printf(arena, "%s %s %s ON %s", join->table_leads ? table : join->other,
-                        join->index ? session_dialect(session)->ordered_join : "JOIN", join->table_leads ? join->other : table, join->on);
+                        join->index ? session_dialect(session)->ordered_join : "JOIN",
+                        join->table_leads ? join->other : table, join->on);
 }
 
 const char *dialect_update_from(Session *session G_GNUC_UNUSED, Arena *arena, const Join *join,
