@@ -195,7 +195,6 @@ static bool scan_separated(const char **at, Moment *moment)
         return false;
     if (!moment->named_month && (marks[0] != marks[1] || !strchr("/-.", marks[0])))
         return false;
-    moment->dotted = marks[0] == '.';
     moment->short_year = widths[0] != 4 && widths[2] != 4;
     if (widths[0] == 4) {
         moment->order = ORDER_YEAR_FIRST;

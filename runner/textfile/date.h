@@ -30,7 +30,6 @@ typedef struct {
     DateOrder order; /* where the spelling fixes it: a month's name, or four digits first */
     bool named_month;
     bool short_year;
-    bool dotted;
     TimeOfDay time;
 } Moment;
 

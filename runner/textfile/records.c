@@ -246,10 +246,9 @@ static TextStep settle_order(TextRecords *records, const Moment *moment, const V
         return TEXT_RECORD;
     if (!look_ahead(records, USE_DATE, &records->order, error))
         return TEXT_FAILED;
-    if (records->order.choice)
-        *order = (DateOrder)records->order.choice;
-    else if (!moment->dotted) /* where dates are written with dots, the day comes first */
+    if (!records->order.choice)
         return reject(TEXT_FAILED, value, "could have the day or the month first", ORDER_HINT, error);
+    *order = (DateOrder)records->order.choice;
     return TEXT_RECORD;
 }
 

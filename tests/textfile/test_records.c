@@ -55,8 +55,8 @@ static void dates_become_iso(G_GNUC_UNUSED void **state)
 {
     static const Spelling dates[] = {
         {"20260304", "2026-03-04"},
-        {"04.03.2026", "2026-03-04"},
-        {"4. 3. 2026", "2026-03-04"},
+        {"24.03.2026", "2026-03-24"},
+        {"24. 3. 2026", "2026-03-24"},
         {"2026/3/4", "2026-03-04"},
         {"4-Mar-2026", "2026-03-04"},
         {"04MAR2026", "2026-03-04"},
@@ -83,6 +83,7 @@ static void any_line_settles_the_file(G_GNUC_UNUSED void **state)
 static void what_stays_ambiguous_is_refused(G_GNUC_UNUSED void **state)
 {
     assert_reads("day\n04/03/2026\n05/03/2026\n", "refused line 2, column \"day\": \"04/03/2026\"*--date-format*");
+    assert_reads("day\n04.03.2026\n05.03.2026\n", "refused line 2*day or the month first*--date-format*");
     assert_reads("day\n25/03/26\n", "refused line 2*four digits*--date-format*");
     assert_reads("amount\n5\n\"1,234\"\n", "5\nrefused line 3, column \"amount\": \"1,234\"*--decimal*");
     assert_reads("id;amount\n1;1.234\n", "refused line 2*--decimal*");
