@@ -7,6 +7,7 @@
 typedef struct {
     ImportOptions options;
     const char *name;
+    const Table *table;
     gboolean again;
     GPtrArray *files, *inputs;
 } Import;
@@ -29,7 +30,7 @@ static bool parse(Cli *cli, Import *import)
         TEXT_OPTION("mode", &own->mode, "MODE", "insert (the default), update, upsert, delete or sync"),
         TEXT_OPTION("key", &own->key, "COLUMN,...", "a unique key (the primary key)"),
         TEXT_OPTION("name", &import->name, "NAME", "of the plan (from the mode, the table and the bytes)"),
-        FLAG_OPTION("again", &import->again, "start a new run, as after a backout"),
+        FLAG_OPTION("again", &import->again, "start a new run: of a sync, or after a backout"),
         FLAG_OPTION("delete", &own->deletes, "with --mode sync, delete rows that are not in the files"),
         TEXT_OPTION("max-deleted", &max_deleted, "N", "change nothing if more rows would be deleted"),
         FLAG_OPTION("no-backout", &own->no_backout, "keep no images"),
@@ -78,12 +79,20 @@ static bool open_files(Cli *cli, Import *import)
             return false;
         g_ptr_array_add(import->inputs, input);
     }
+    return true;
+}
+
+static bool name_plan(Cli *cli, Import *import)
+{
+    import->table = catalog_find(cli->job.ledger->session, cli->arena, import->options.table, &cli->error);
+    if (!import->table)
+        return error_refuse(&cli->error);
     if (!import->name)
-        import->name = import_name(cli->arena, &import->options, import->inputs, &cli->error);
+        import->name = import_name(cli->arena, &import->options, import->table, import->inputs, &cli->error);
     return import->name && give_plan(cli, import, import->name, import->files);
 }
 
-/* A file is known by its bytes. So that its path is no change to the plan, the one that was staged takes its place. */
+/* Another path to the same bytes, or another spelling of the table, is no change: what was staged takes its place. */
 static bool meet_earlier_run(Cli *cli, Import *import)
 {
     Job *job = &cli->job;
@@ -94,6 +103,9 @@ static bool meet_earlier_run(Cli *cli, Import *import)
     const Plan *stored = job_stored_plan(job, NULL, &cli->error);
     if (!stored)
         return false;
+    if (g_strcmp0(job->stage->target_schema, import->table->schema) == 0 &&
+        g_strcmp0(job->stage->target_name, import->table->name) == 0)
+        import->options.table = stored->table;
     const GPtrArray *files = import_files(cli->arena, stored);
     if (files->len == import->files->len && !give_plan(cli, import, import->name, files))
         return false;
@@ -118,7 +130,7 @@ static ExitCode run(Cli *cli)
         g_ptr_array_add(import.files, *word);
     /* The first plan only tries the options, before standard input is waited for. */
     if (!give_plan(cli, &import, "import", import.files) || !open_files(cli, &import) ||
-        !cli_connect(cli, SESSION_WRITER) || !meet_earlier_run(cli, &import))
+        !cli_connect(cli, SESSION_WRITER) || !name_plan(cli, &import) || !meet_earlier_run(cli, &import))
         return cli_exit(cli);
     cli_catch_signals();
     const FixOptions fixing = {.staging = {.again = import.again, .will_change = true}, .pace = cli->pace};

@@ -152,6 +152,7 @@ Plan *import_plan(const ImportOptions *options, const char *name, const GPtrArra
     arena_add(arena, plan, "%s = %s", mode_of(options), options->deletes ? "{ delete = true }" : "true");
     if (options->max_deleted != PLAN_UNSET)
         arena_add(arena, plan, "expect = { max_deleted = %" PRId64 " }", options->max_deleted);
+    add_switch(arena, plan, "repeatable", g_str_equal(mode_of(options), "sync") ? "true" : NULL);
     add_switch(arena, plan, "backout", options->no_backout ? "false" : NULL);
     return plan_from_source(name, arena_printf(arena, "return {\n  %s,\n}\n", arena_join(arena, plan, ",\n  ")), error);
 }
@@ -161,10 +162,12 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-const char *import_name(Arena *arena, const ImportOptions *options, const GPtrArray *inputs, Error **error)
+const char *import_name(Arena *arena, const ImportOptions *options, const Table *table, const GPtrArray *inputs,
+                        Error **error)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)options->table, -1);
+    g_checksum_update(
+        checksum, (const guchar *)arena_printf(arena, "%s.%s", table->schema ? table->schema : "", table->name), -1);
     GPtrArray *hashes = arena_list(arena);
     FOR_EACH (const TextInput, input, inputs) {
         char *hash = arena_keep(arena, text_input_sha256(input, error), g_free);
@@ -176,10 +179,9 @@ const char *import_name(Arena *arena, const ImportOptions *options, const GPtrAr
     g_ptr_array_sort(hashes, compare_texts);
     FOR_EACH (const char, hash, hashes)
         g_checksum_update(checksum, (const guchar *)hash, -1);
-    char *table = arena_printf(arena, "%.*s", NAME_TABLE_CHARACTERS, options->table);
-    g_strcanon(table, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-    return arena_printf(arena, "%s_%s_%.*s", mode_of(options), table, NAME_HASH_DIGITS,
-                        g_checksum_get_string(checksum));
+    char *word = arena_printf(arena, "%.*s", NAME_TABLE_CHARACTERS, table->name);
+    g_strcanon(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return arena_printf(arena, "%s_%s_%.*s", mode_of(options), word, NAME_HASH_DIGITS, g_checksum_get_string(checksum));
 }
 
 GPtrArray *import_files(Arena *arena, const Plan *plan)

@@ -1,6 +1,7 @@
 /* The plan that `import` writes for itself. */
 #pragma once
 
+#include "catalog/catalog.h"
 #include "plan/plan.h"
 
 /* As typed; NULL where absent. */
@@ -14,7 +15,8 @@ typedef struct {
 
 /* `files` holds paths. */
 Plan *import_plan(const ImportOptions *options, const char *name, const GPtrArray *files, Error **error);
-/* The name that the same bytes always get, whatever they are called. `inputs` holds TextInputs. */
-const char *import_name(Arena *arena, const ImportOptions *options, const GPtrArray *inputs, Error **error);
+/* The name that the same bytes always get for one table, however either is named. `inputs` holds TextInputs. */
+const char *import_name(Arena *arena, const ImportOptions *options, const Table *table, const GPtrArray *inputs,
+                        Error **error);
 /* The paths that a plan of import_plan was given. */
 GPtrArray *import_files(Arena *arena, const Plan *plan);

@@ -223,11 +223,26 @@ static Rows *new_rows(size_t width)
     return rows;
 }
 
+/* An audit may load inside a transaction, which must outlive the server's refusal of a value. */
+static bool insert_or_undo(const Loader *loader, const Rows *rows, Error **error)
+{
+    const Stage *stage = loader->load->source->stage;
+    Session *session = loader->session;
+    if (!session_in_transaction(session))
+        return data_insert(stage, session, rows, error);
+    if (!session_exec(session, error, "SAVEPOINT bf_rows"))
+        return false;
+    if (data_insert(stage, session, rows, error))
+        return session_exec(session, error, "RELEASE SAVEPOINT bf_rows");
+    session_exec(session, NULL, "ROLLBACK TO SAVEPOINT bf_rows");
+    return false;
+}
+
 static bool send_row(Loader *loader, const Value *row, Error **error)
 {
     g_autoptr(Rows) one = new_rows(rows_width(loader->rows));
     add_row(one, row);
-    return data_insert(loader->load->source->stage, loader->session, one, error);
+    return insert_or_undo(loader, one, error);
 }
 
 /* The first column whose value alone the server refuses. */
@@ -238,8 +253,11 @@ static guint blame_column(Loader *loader, Arena *arena)
         Value *alone = arena_alloc(arena, (width + 1) * sizeof(Value));
         alone[0] = loader->row[0];
         alone[i + 1] = loader->row[i + 1];
-        const bool is_taken = session_begin(loader->session, TRANSACTION_PLAIN, NULL) && send_row(loader, alone, NULL);
-        session_rollback(loader->session);
+        const bool is_own = !session_in_transaction(loader->session);
+        const bool is_taken =
+            (!is_own || session_begin(loader->session, TRANSACTION_PLAIN, NULL)) && send_row(loader, alone, NULL);
+        if (is_own)
+            session_rollback(loader->session);
         if (!is_taken)
             return i;
     }
@@ -258,7 +276,7 @@ static bool insert_rows(const Loader *loader, const Rows *rows, Error **error)
     const Source *source = loader->load->source;
     Session *session = loader->session;
     if (!is_counted(source) || session_in_transaction(session) || rows_count(rows) == 0)
-        return data_insert(source->stage, session, rows, error);
+        return insert_or_undo(loader, rows, error);
     return session_begin(session, TRANSACTION_PLAIN, error) &&
            session_finish(session,
                           inserting_defer_flush(session, error) && data_insert(source->stage, session, rows, error),

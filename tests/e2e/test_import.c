@@ -16,8 +16,10 @@ static void each_mode_is_backed_out(Fixture *f)
     make_counters(f, "counter", 3);
     const char *before = table_contents(f, "counter");
     write_file(f, "in.csv", "N;ID\n5;2\n6;9\n");
-    static const char *const modes[][2] = {
-        {"update", "1|0\n2|5\n3|0"}, {"upsert", "1|0\n2|5\n3|0\n9|6"}, {"delete", "1|0\n3|0"}};
+    static const char *const modes[][2] = {{"update", "1|0\n2|5\n3|0"},
+                                           {"upsert", "1|0\n2|5\n3|0\n9|6"},
+                                           {"sync", "1|0\n2|5\n3|0\n9|6"},
+                                           {"delete", "1|0\n3|0"}};
     for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
         json_t *run = program_json(batchfix(f, 0, "import in.csv --table counter --mode %s --json --yes", modes[i][0]));
         assert_sql(f, modes[i][1], "SELECT * FROM counter ORDER BY id");
@@ -53,6 +55,28 @@ static void files_in_another_order_are_loaded_once(Fixture *f)
     assert_sql(f, "1\n2", "SELECT n FROM heap ORDER BY n");
 }
 
+static void a_table_spelled_otherwise_is_loaded_once(Fixture *f)
+{
+    sql(f, "CREATE TABLE heap (n INTEGER)");
+    write_file(f, "in.csv", "n\n1\n");
+    batchfix(f, 0, "import in.csv --table heap --yes");
+    batchfix(f, 0, "import in.csv --table %s --yes", per_engine(f, "HEAP", "HEAP", "'`heap`'"));
+    batchfix(f, 0, "import in.csv --table %s.heap --yes", per_engine(f, "main", "public", f->database));
+    assert_sql(f, "1", "SELECT n FROM heap");
+}
+
+static void a_sync_stages_the_differences_and_may_be_repeated(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "in.csv", "id,n\n1,0\n2,5\n9,6\n");
+    const char *command = "import in.csv --table counter --mode sync --delete --json --yes --max-deleted";
+    batchfix(f, 3, "%s 0", command);
+    assert_json(program_json(batchfix(f, 0, "%s 1", command)), "total=3 completed=3");
+    sql(f, "UPDATE counter SET n = 7 WHERE id = 1");
+    assert_json(program_json(batchfix(f, 0, "%s 1 --again", command)), "total=1 completed=1");
+    assert_sql(f, "1|0\n2|5\n9|6", "SELECT * FROM counter ORDER BY id");
+}
+
 static void a_killed_import_resumes(Fixture *f)
 {
     sql(f, "CREATE TABLE heap (n INTEGER)");
@@ -86,7 +110,7 @@ static void saved_files_give_the_same_rows(Fixture *f)
     batchfix(f, 0, "import clean.csv --table refund --yes");
     const char *clean = table_contents(f, "refund");
     sql(f, "DELETE FROM refund");
-    write_file(f, "a.csv", "\xEF\xBB\xBFRefunds\r\n\r\nDue;Full Name;ID;AMOUNT;\r\n04.03.2026;Ann;1;1,5;\r\n;;;;\r\n");
+    write_file(f, "a.csv", "\xEF\xBB\xBFRefunds\r\n\r\nDue;Full Name;ID;AMOUNT;\r\n4 Mar 2026;Ann;1;1,5;\r\n;;;;\r\n");
     write_file(f, "b.csv", "id|full-name|amount|due\n2|007|-1,234.25|3/25/2026\n");
     batchfix(f, 0, "import a.csv b.csv --table refund --yes");
     assert_contents(f, "refund", clean);
@@ -124,6 +148,8 @@ static void a_value_that_only_the_server_refuses_has_its_line(Fixture *f)
         per_engine(f, "", "jsonb", "VARCHAR(9) CHARACTER SET latin1"));
     write_file(f, "in.csv", "id,body\n1,1\n2,\xF0\x9F\x99\x82\n3,3\n");
     assert_error(batchfix_start(f, "import in.csv --table doc --yes"), 2, "in.csv: line 3, column \"body\"");
+    write_plan(f, "table = 'doc', from = { file = 'in.csv' }");
+    assert_error(batchfix_start(f, "audit fix.lua"), 2, "in.csv: line 3, column \"body\"");
     batchfix(f, 4, "import in.csv --table doc --max-bad-lines 1 --yes");
     assert_sql(f, "1\n3", "SELECT id FROM doc ORDER BY id");
 }
@@ -288,6 +314,8 @@ int main(void)
         ON_EVERY_ENGINE(each_mode_is_backed_out),
         ON_EVERY_ENGINE(the_same_bytes_are_loaded_once),
         ON_SQLITE(files_in_another_order_are_loaded_once),
+        ON_EVERY_ENGINE(a_table_spelled_otherwise_is_loaded_once),
+        ON_EVERY_ENGINE(a_sync_stages_the_differences_and_may_be_repeated),
         ON_POSTGRESQL(a_killed_import_resumes),
         ON_EVERY_ENGINE(a_staged_run_needs_its_files_no_more),
         ON_EVERY_ENGINE(saved_files_give_the_same_rows),
