@@ -28,15 +28,16 @@ static const char *value_in(const Plan *plan, const char *name)
     return NULL;
 }
 
-/* A mark says nothing about rows that its run did not ask for. */
+/* A mark says nothing about rows that its run did not ask for, or passed over for `where`. */
 static bool reads_same_rows(Arena *arena, const Plan *then, const Plan *now)
 {
     if (g_strcmp0(then->table, now->table) || g_strcmp0(then->source.query, now->source.query) ||
-        g_strcmp0(then->source.link, now->source.link) ||
+        g_strcmp0(then->source.link, now->source.link) || g_strcmp0(then->where, now->where) ||
         g_strcmp0(then->source.since_column, now->source.since_column))
         return false;
+    const char *sql = arena_printf(arena, "%s %s", now->source.query, now->where ? now->where : "");
     FOR_EACH (const PlanParameter, parameter, now->parameters) {
-        if (strstr(now->source.query, arena_printf(arena, ":%s", parameter->name)) &&
+        if (strstr(sql, arena_printf(arena, ":%s", parameter->name)) &&
             g_strcmp0(value_in(then, parameter->name), parameter->value.data))
             return false;
     }
@@ -62,7 +63,7 @@ bool since_find_mark(const Job *job, const char **mark, Error **error)
         if (reads_same_rows(arena, plan, job->plan))
             *mark = arena_copy(job->arena, run->since_mark);
         else
-            job_say(job, "the source has changed since run %" PRId64 ", so all of it is read", number);
+            job_say(job, "the plan asks for other rows than run %" PRId64 " did, so the whole source is read", number);
         break;
     }
     return true;

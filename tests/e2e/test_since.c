@@ -117,6 +117,15 @@ static void a_column_without_order_is_refused(Fixture *f)
     assert_counted(f, "1 = 0");
 }
 
+static void another_where_has_no_mark(Fixture *f)
+{
+    make_counters(f, "counter", 4);
+    write_plan(f, COUNT_UP "repeatable = true, params = { side = 0 }, where = 'id %% 2 = :side', "
+                           "from = { since = { column = 'id' }, query = 'SELECT id FROM counter' }");
+    assert_reads(f, 0, "", "2\n4");
+    assert_reads(f, 0, "--set side=1", "1\n3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -126,6 +135,7 @@ int main(void)
         ON_SQLITE(another_query_has_no_mark),
         ON_EVERY_ENGINE(a_sync_moves_the_mark_past_equal_rows),
         ON_EVERY_ENGINE(a_column_without_order_is_refused),
+        ON_SQLITE(another_where_has_no_mark),
     };
     return RUN_TESTS(tests);
 }
