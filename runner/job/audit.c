@@ -27,7 +27,7 @@ static const Plan *plan_to_audit(const Job *job, Error **error)
         error_hint(error, "Say what the table should hold, with from = { query = ... } or from = { file = ... }.");
         return NULL;
     }
-    plan->action = (PlanAction){ACTION_NONE};
+    plan->action = (PlanAction){.kind = ACTION_NONE};
     plan->numbers = arena_list(job->arena);
     plan->source.max_bad_lines = 0;
     plan->threads = 1; /* only this connection sees its temporary table */

@@ -22,6 +22,27 @@ bool data_may_need_parents(const Plan *plan, const Table *table)
     return false;
 }
 
+/* Errs towards yes, as SQL may reach a carried column through :batch. */
+bool data_is_mentioned(const Source *source, const char *name)
+{
+    Arena *arena = source->arena;
+    const Plan *plan = source->plan;
+    const char *uses = arena_printf(arena, "%s %s %s %s %s", plan->source.since_column ? plan->source.since_column : "",
+                                    plan->where ? plan->where : "", plan->guard ? plan->guard : "",
+                                    arena_join(arena, plan->order_by, " "), arena_join(arena, plan->partition_by, " "));
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    return g_regex_match_simple(arena_printf(arena, "(?<!\\w)%s(?!\\w)", escaped), uses, G_REGEX_CASELESS, 0);
+}
+
+bool data_is_number(const Plan *plan, const char *name)
+{
+    FOR_EACH (const PlanPair, number, plan->numbers) {
+        if (g_ascii_strcasecmp(number->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool data_needs_lines(const Source *source, const GPtrArray *offered)
 {
     if (source->plan->action.kind != ACTION_INSERT || source->plan->key->len)
@@ -31,7 +52,7 @@ bool data_needs_lines(const Source *source, const GPtrArray *offered)
         if (catalog_match_column(offered, column->name))
             continue;
         if (!column->identity && !column->has_default && !column->generated &&
-            !catalog_has_trigger(source->target.table, TRIGGER_INSERT))
+            !data_is_number(source->plan, column->name) && !catalog_has_trigger(source->target.table, TRIGGER_INSERT))
             return false;
         is_generated = true;
     }
@@ -207,6 +228,13 @@ bool data_refuse_null_key(Session *session, const char *table, const char *colum
     error_set(error, ERROR_REFUSED, "key column \"%s\" is NULL in %s of the source", name,
               text_counted(arena, count, "row"));
     return error_hint(error, "A NULL key names no row. Leave those rows out, or choose another key.");
+}
+
+bool data_refuse_empty(const Source *source, Error **error)
+{
+    error_set(error, ERROR_REFUSED, "the source is empty, and that never empties table \"%s\"",
+              source->target.table->name);
+    return error_hint(error, "See why it gave no rows. To delete them all on purpose, use a plan with delete = true.");
 }
 
 bool data_check_keys(const Stage *stage, Session *session, Error **error)

@@ -11,6 +11,10 @@
 bool data_is_written(const Plan *plan);
 /* Whether it adds rows to a table that refers to itself, so that one may need another to be there first. */
 bool data_may_need_parents(const Plan *plan, const Table *table);
+/* Whether the plan names a carried column other than in its action. */
+bool data_is_mentioned(const Source *source, const char *name);
+/* Whether `number` gives the column of that name. */
+bool data_is_number(const Plan *plan, const char *name);
 /* Whether the source of an insert lacks the target's key, and must offer DATA_LINE_COLUMN in its place. */
 bool data_needs_lines(const Source *source, const GPtrArray *offered);
 /* A column for a line's number, and one for text of any length. */
@@ -33,4 +37,6 @@ bool data_create(const Stage *stage, Session *owner, Error **error);
 bool data_insert(const Stage *stage, Session *session, const Rows *rows, Error **error);
 bool data_check_keys(const Stage *stage, Session *session, Error **error);
 bool data_refuse_null_key(Session *session, const char *table, const char *column, const char *name, Error **error);
+/* For an action that would leave the target with no rows. Returns false. */
+bool data_refuse_empty(const Source *source, Error **error);
 bool data_complete(const Stage *stage, Session *owner, Error **error);

@@ -1,5 +1,6 @@
 #include "source/difference.h"
 
+#include "base/text.h"
 #include "source/data.h"
 #include "source/names.h"
 #include "sql/dialect.h"
@@ -10,23 +11,12 @@ bool difference_applies(const Plan *plan)
     return plan->action.kind == ACTION_SYNC || plan->action.kind == ACTION_NONE;
 }
 
-static bool has_other_use(const Source *source, const char *name)
-{
-    Arena *arena = source->arena;
-    const Plan *plan = source->plan;
-    const char *uses = arena_printf(arena, "%s %s %s %s %s", plan->source.since_column ? plan->source.since_column : "",
-                                    plan->where ? plan->where : "", plan->guard ? plan->guard : "",
-                                    arena_join(arena, plan->order_by, " "), arena_join(arena, plan->partition_by, " "));
-    g_autofree char *escaped = g_regex_escape_string(name, -1);
-    return g_regex_match_simple(arena_printf(arena, "(?<!\\w)%s(?!\\w)", escaped), uses, G_REGEX_CASELESS, 0);
-}
-
 bool difference_check_columns(const Source *source, Error **error)
 {
     const Table *table = source->target.table;
     FOR_EACH (const StageColumn, carried, source->stage->carried) {
         const char *name = carried->column->name;
-        if (!has_other_use(source, name) && !catalog_column(table, name, error)) {
+        if (!data_is_mentioned(source, name) && !catalog_column(table, name, error)) {
             if (!(*error)->hint)
                 error_hint(error, "Give it the name of the table's column, or leave it out of the source.");
             return error_prefix(error, "cannot compare the source");
@@ -40,10 +30,7 @@ GPtrArray *difference_columns(const Plan *plan, const Stage *stage, const Table 
     GPtrArray *all = arena_list(arena);
     FOR_EACH (const StageColumn, carried, stage->carried) {
         const Column *column = catalog_match_column(table->columns, carried->column->name);
-        bool is_number = false;
-        FOR_EACH (const PlanPair, number, plan->numbers)
-            is_number = is_number || g_str_equal(number->name, carried->column->name);
-        if (!column || column->generated || is_number)
+        if (!column || column->generated || data_is_number(plan, carried->column->name))
             continue;
         Compared *compared = arena_struct(arena, Compared);
         *compared = (Compared){column, carried->work};
@@ -165,13 +152,6 @@ static bool load_scratch(Source *source, Session *owner, Error **error)
     return loaded;
 }
 
-static bool refuse_empty(const Source *source, Error **error)
-{
-    error_set(error, ERROR_REFUSED, "the source is empty, and a sync never empties table \"%s\"",
-              source->target.table->name);
-    return error_hint(error, "See why it gave no rows. To delete them all on purpose, use a plan with delete = true.");
-}
-
 static bool check_source(const Source *source, const Comparison *comparison, Error **error)
 {
     g_autoptr(Rows) census = session_query(source->session, error, "%s", difference_census(source, comparison));
@@ -180,7 +160,7 @@ static bool check_source(const Source *source, const Comparison *comparison, Err
     /* A file has had its keys checked, and a line that was set aside has none. */
     if (rows_int(census, 0, 1) && !source->stage->has_lines)
         return difference_refuse_keys(source, comparison, error);
-    return rows_int(census, 0, 0) || !source->plan->action.sync_deletes || refuse_empty(source, error);
+    return rows_int(census, 0, 0) || !source->plan->action.sync_deletes || data_refuse_empty(source, error);
 }
 
 static bool keep_changed(const Source *source, const Comparison *comparison, bool is_in_place, Error **error)
@@ -206,6 +186,21 @@ static bool keep_extra(const Source *source, const Comparison *comparison, Error
                         comparison->rows);
 }
 
+static bool check_extra_keys(const Source *source, Error **error)
+{
+    Arena *arena = source->arena;
+    const GPtrArray *names = data_key_names(source->stage, arena);
+    int64_t count = 0;
+    if (!session_int(source->session, &count, error, "SELECT count(*) FROM %s WHERE bf_line_id < 0 AND (%s IS NULL)",
+                     source->stage->data, arena_join(arena, names, " IS NULL OR ")))
+        return false;
+    if (count == 0)
+        return true;
+    error_set(error, ERROR_REFUSED, "the key is NULL in %s of table \"%s\", which a sync can neither match nor delete",
+              text_counted(arena, count, "row"), source->target.table->name);
+    return error_hint(error, "Leave such rows out with `where`, or choose another key.");
+}
+
 bool difference_load(Source *source, Session *owner, Error **error)
 {
     const char *in_place = difference_in_place(source), *scratch = scratch_table(source);
@@ -213,6 +208,7 @@ bool difference_load(Source *source, Session *owner, Error **error)
     return difference_compare(source, in_place ? in_place : scratch, &comparison, error) &&
            (in_place || load_scratch(source, owner, error)) && check_source(source, &comparison, error) &&
            keep_changed(source, &comparison, in_place != NULL, error) &&
-           (!source->plan->action.sync_deletes || keep_extra(source, &comparison, error)) &&
+           (!source->plan->action.sync_deletes ||
+            (keep_extra(source, &comparison, error) && check_extra_keys(source, error))) &&
            (in_place || session_exec(owner, error, "DROP TABLE %s", scratch));
 }

@@ -81,24 +81,6 @@ static bool name_by_position(const Source *source, GPtrArray *renamed, Error **e
     return true;
 }
 
-/* Errs towards yes, as SQL may reach a carried column through :batch, and a Lua function as a field. */
-static bool is_used(const Source *source, const char *name)
-{
-    const Plan *plan = source->plan;
-    g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    g_ptr_array_add(texts, (void *)plan->where);
-    g_ptr_array_add(texts, (void *)plan->guard);
-    g_ptr_array_extend(texts, plan->partition_by, NULL, NULL);
-    g_ptr_array_extend(texts, plan->order_by, NULL, NULL);
-    g_autofree char *escaped = g_regex_escape_string(name, -1);
-    const char *pattern = arena_printf(source->arena, "(?<!\\w)%s(?!\\w)", escaped);
-    FOR_EACH (const char, text, texts) {
-        if (text && g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0))
-            return true;
-    }
-    return false;
-}
-
 static bool refuse_unmatched(const Source *source, const char *name, Error **error)
 {
     const GPtrArray *names = target_names(source, false);
@@ -131,7 +113,8 @@ static bool resolve(const Source *source, const char *name, Heading *heading, Er
     }
     place = name_find(stated, name);
     heading->name = place >= 0 ? stated->pdata[place] : as_placeholder(source->arena, name);
-    return place >= 0 || !is_written || is_used(source, heading->name) || refuse_unmatched(source, name, error);
+    return place >= 0 || !is_written || data_is_mentioned(source, heading->name) ||
+           refuse_unmatched(source, name, error);
 }
 
 static bool check_distinct(const GPtrArray *names, const GPtrArray *headings, Error **error)

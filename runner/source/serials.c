@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "catalog/fit.h"
 #include "ledger/sequence.h"
 #include "source/names.h"
 #include "sql/dialect.h"
@@ -10,19 +11,31 @@ enum {
     LONGEST_NUMBER = 200 /* as the dialect's name_type has it */
 };
 
+/* As for any carried column: the type of the target's column of that name, else text. */
+static const Column *column_for(const Source *source, const char *name)
+{
+    const Table *table = source->target.table;
+    const Column *namesake = table ? catalog_match_column(table->columns, name) : NULL;
+    const char *type = session_dialect(source->session)->name_type;
+    Column *column = arena_struct(source->arena, Column);
+    *column = (Column){name, type, type, TYPE_TEXT, LONGEST_NUMBER, .nullable = true};
+    if (namesake &&
+        (namesake->family == TYPE_TEXT || namesake->family == TYPE_INTEGER || namesake->family == TYPE_DECIMAL))
+        *column = *namesake;
+    column->name = name;
+    return column;
+}
+
 bool serials_describe(Source *source, Error **error)
 {
     Arena *arena = source->arena;
-    const char *type = session_dialect(source->session)->name_type;
     const GPtrArray *taken = stage_types(arena, stage_columns(source->stage, arena));
     FOR_EACH (const PlanPair, number, source->plan->numbers) {
         if (catalog_match_column(taken, number->name)) {
             error_set(error, ERROR_REFUSED, "\"%s\" is both a number and a staged column", number->name);
             return error_hint(error, "Rename one of them, so that :%s means one thing.", number->name);
         }
-        Column *column = arena_struct(arena, Column);
-        *column = (Column){number->name, type, type, TYPE_TEXT, LONGEST_NUMBER, .nullable = true};
-        stage_add_carried(source->stage, arena, column);
+        stage_add_carried(source->stage, arena, column_for(source, number->name));
     }
     return true;
 }
@@ -120,26 +133,53 @@ static bool write_numbers(const Source *source, Session *owner, const char *from
            stage_index(owner, data, "bf_line_id", error);
 }
 
+static const StageColumn *number_column(const Source *source, guint index)
+{
+    const GPtrArray *carried = source->stage->carried;
+    return carried->pdata[carried->len - source->plan->numbers->len + index];
+}
+
+/* The last number is the longest. */
+static bool check_fit(const Source *source, const Ledger *ledger, int64_t total, Error **error)
+{
+    Arena *arena = source->arena;
+    for (guint i = 0; total && i < source->plan->numbers->len; i++) {
+        const PlanPair *number = source->plan->numbers->pdata[i];
+        const Sequence *sequence = sequence_peek(ledger, arena, number->text, total, error);
+        if (!sequence)
+            return false;
+        Value last = value_of(VALUE_TEXT, serial_spell(&sequence->serial, arena, sequence->next + total - 1));
+        if (!fit_value(arena, number_column(source, i)->column, &last, error)) {
+            error_prefix(error, "number.%s", number->name);
+            error_hint(error, "No number was taken. Use a sequence whose format suits the table's column.");
+            return error_refuse(error);
+        }
+    }
+    return true;
+}
+
 bool serials_assign(const Source *source, const Ledger *ledger, int64_t total, NumbersUse use, Error **error)
 {
     Arena *arena = source->arena;
-    const GPtrArray *numbers = source->plan->numbers, *carried = source->stage->carried;
+    const GPtrArray *numbers = source->plan->numbers;
     if (numbers->len == 0)
         return true;
     const char *from = places(source, error);
-    if (!from || !serials_check(source->plan, ledger, total, error))
+    if (!from || !serials_check(source->plan, ledger, total, error) || !check_fit(source, ledger, total, error))
         return false;
     GPtrArray *assignments = arena_list(arena);
     for (guint i = 0; i < numbers->len; i++) {
         const PlanPair *number = numbers->pdata[i];
-        const StageColumn *column = carried->pdata[carried->len - numbers->len + i];
+        const StageColumn *column = number_column(source, i);
         const Sequence *sequence =
             (use == NUMBERS_DRAWN && total ? sequence_draw : sequence_peek)(ledger, arena, number->text, total, error);
         if (!sequence)
             return error_prefix(error, "number.%s", number->name);
-        const char *value = arena_printf(arena, "bf_place - 1 + %" PRId64, sequence->next);
-        g_ptr_array_add(assignments,
-                        dialect_assignment(arena, column->work, serial_sql(&sequence->serial, arena, value)));
+        const char *value =
+            serial_sql(&sequence->serial, arena, arena_printf(arena, "bf_place - 1 + %" PRId64, sequence->next));
+        if (column->column->family != TYPE_TEXT)
+            value = arena_printf(arena, "CAST(%s AS DECIMAL(38, %d))", value, MAX(column->column->scale, 0));
+        g_ptr_array_add(assignments, dialect_assignment(arena, column->work, value));
     }
     return write_numbers(source, ledger->session, from, assignments, error);
 }

@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include "ledger/partition.h"
 #include "source/data.h"
 #include "source/difference.h"
 #include "source/file.h"
@@ -107,6 +108,16 @@ static bool take_digest(const Source *source, Staged *staged, Error **error)
     return (staged->digest = arena_keep(arena, digest, g_free)) != NULL;
 }
 
+/* Lines that were set aside bring no row. */
+static bool check_truncate(const Source *source, const Staged *staged, Error **error)
+{
+    FOR_EACH (const Partition, partition, staged->partitions) {
+        if (partition->tally.of[KEY_PENDING])
+            return true;
+    }
+    return !source->plan->action.truncate || data_refuse_empty(source, error);
+}
+
 static bool fill(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)
 {
     const Stage *stage = source->stage;
@@ -116,7 +127,8 @@ static bool fill(Source *source, Session *owner, const GPtrArray *extras, Staged
         return error_refuse(error);
     if (!numbering_fill(source, extras, staged, error))
         return error_refuse(error);
-    return (stage->has_data || check_staged_keys(source, error)) && take_digest(source, staged, error);
+    return check_truncate(source, staged, error) && (stage->has_data || check_staged_keys(source, error)) &&
+           take_digest(source, staged, error);
 }
 
 bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Staged *staged, Error **error)

@@ -1,5 +1,6 @@
 #include "step/sync.h"
 
+#include "source/data.h"
 #include "source/difference.h"
 #include "step/delete.h"
 #include "step/insert.h"
@@ -11,17 +12,31 @@ typedef struct {
     const char *is_same;    /* a row already has its carried values */
     GPtrArray *own_numbers; /* Assignments to the data table, by which a row keeps the numbers that it has */
     Fix *deletion;          /* a plain delete of the keys that the source lacks; NULL if there is none */
-    bool keeps_order;       /* a batch must not reorder its deletes and its writes */
+    const char *has_dependants;
+    bool keeps_order; /* a batch must not reorder its deletes and its writes */
 } Sync;
 
-static bool refers_to_itself(const Table *table)
+/* The condition that a cascade would take another row of the table along with this one; NULL if there is none. */
+static const char *has_dependants(const Fix *fix, const Session *session)
 {
+    Arena *arena = fix->arena;
+    const Table *table = fix->target.table;
     const Capture own = {.schema = table->schema, .name = table->name};
+    GPtrArray *keys = arena_list(arena), *cascades = arena_list(arena);
+    FOR_EACH (const Column, column, fix->target.key)
+        arena_add(arena, keys, "bf_child.%s", session_quote(session, arena, column->name));
     FOR_EACH (const ForeignKey, key, table->parents) {
-        if (capture_is_parent(&own, key))
-            return true;
+        if (!capture_is_parent(&own, key) || key->on_delete != REFERENCE_CASCADE)
+            continue;
+        GPtrArray *parts = arena_list(arena);
+        FOR_EACH (const char, name, key->parent_columns)
+            arena_add(arena, parts, "%s.%s = bf_child.%s", table->alias, session_quote(session, arena, name),
+                      session_quote(session, arena, key->child_columns->pdata[parts->len]));
+        arena_add(arena, cascades,
+                  "EXISTS (SELECT 1 FROM %s AS bf_child WHERE %s AND CASE WHEN %s THEN 0 ELSE 1 END = 1)", table->sql,
+                  arena_join(arena, parts, " AND "), target_match(session, arena, table, fix->target.key, keys));
     }
-    return false;
+    return cascades->len ? arena_printf(arena, "(%s)", arena_join(arena, cascades, " OR ")) : NULL;
 }
 
 static Fix *prepare_deletion(Fix *fix, Session *session, Error **error)
@@ -69,7 +84,8 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     Sync *sync = fix->details = arena_struct(arena, Sync);
     sync->is_same = difference_all_same(session, arena, table, difference_columns(fix->plan, fix->stage, table, arena));
     sync->own_numbers = own_numbers(fix, session);
-    sync->keeps_order = fix->stage->ordered || refers_to_itself(table);
+    sync->keeps_order = fix->stage->ordered || data_may_need_parents(fix->plan, table);
+    sync->has_dependants = has_dependants(fix, session);
     if (fix->plan->action.sync_deletes && !(sync->deletion = prepare_deletion(fix, session, error)))
         return false;
     if (!(sync->writing = writing_prepare(fix, session, ROW_INSERTED | ROW_UPDATED, error)))
@@ -92,9 +108,27 @@ static bool verify(const Fix *fix, Session *session, Error **error)
     return writing_verify(((const Sync *)fix->details)->writing, session, error);
 }
 
-static StepOutcome delete_extra(const Fix *fix, Batch *batch, const Keys *extra, Error **error)
+/* The source may keep such a dependant, under another parent. As without a cascade, the key fails, and gets a further
+ * turn once the others have had theirs. */
+static StepOutcome check_dependants(const Fix *fix, Batch *batch, const Keys *extra, Error **error)
 {
-    Fix deletion = *((const Sync *)fix->details)->deletion;
+    const char *condition = ((const Sync *)fix->details)->has_dependants;
+    const Join join = fix_join(fix, NULL);
+    Keys parents = keys_range(1, 0);
+    if (condition && !batch_select(batch, &parents, error, "SELECT bf_seq FROM %s WHERE %s AND %s AND %s",
+                                   dialect_joined(batch->session, batch->arena, &join), batch_filter(batch, extra),
+                                   fix->where ? fix->where : "1 = 1", condition))
+        return STEP_FAILED;
+    return parents.count ? batch_blame(batch, &parents, KEY_FAILED,
+                                       "23503 a foreign key would delete other rows of the table along with this one")
+                         : STEP_DONE;
+}
+
+static StepOutcome delete_extra(const Fix *fix, Fix deletion, Batch *batch, const Keys *extra, Error **error)
+{
+    const StepOutcome checked = check_dependants(fix, batch, extra, error);
+    if (checked != STEP_DONE)
+        return checked;
     deletion.guard_match = fix->guard_match;
     const Keys all = batch->keys, held = batch->held;
     batch->keys = *extra;
@@ -195,7 +229,8 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
         return STEP_FAILED;
     if (sync->keeps_order && extra.count && keys.count > 1)
         return STEP_SPLIT;
-    const StepOutcome outcome = extra.count ? delete_extra(fix, batch, &extra, error) : STEP_DONE;
+    const StepOutcome outcome =
+        sync->deletion && extra.count ? delete_extra(fix, *sync->deletion, batch, &extra, error) : STEP_DONE;
     keys = keys_without(batch->arena, &keys, &extra);
     return outcome == STEP_DONE && keys.count ? write_rows(fix, batch, keys, error) : outcome;
 }

@@ -197,14 +197,40 @@ static void numbers_leave_the_fingerprint_alone(Fixture *f)
                         json_text_at(program_json(batchfix(f, 0, "stage fix.lua --replace --json")), "fingerprint"));
 }
 
+static void a_number_has_its_columns_type(Fixture *f)
+{
+    make_documents(f);
+    sql(f, "ALTER TABLE counter ADD serial INTEGER");
+    batchfix(f, 0, "sequence create digits --format 7%%02n");
+    assert_plan_refused(f, NUMBERED "number = { serial = 'memo' }, update = { serial = ':serial' }", "number.serial");
+    assert_next(f, "memo", "M'098/\n");
+    write_plan(f, NUMBERED "number = { serial = 'digits' }, update = { serial = ':serial' }");
+    run_plan(f, 0);
+    assert_sql(f, "NULL\n701\n702\n703\n704", "SELECT serial FROM counter ORDER BY id");
+}
+
+static void a_number_may_be_an_inserts_key(Fixture *f)
+{
+    sql(f, "CREATE TABLE memo (doc VARCHAR(9) PRIMARY KEY, amount INTEGER)");
+    batchfix(f, 0, "sequence create memo --format M%%n");
+    write_file(f, "in.csv", "amount\n30\n10\n");
+    write_plan(f, "table = 'memo', from = { file = 'in.csv' }, insert = true, number = { doc = 'memo' }");
+    run_plan(f, 0);
+    assert_sql(f, "M1|30\nM2|10", "SELECT * FROM memo ORDER BY doc");
+    batchfix(f, 0, "backout fix --yes");
+    assert_sql(f, "", "SELECT * FROM memo");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_EVERY_ENGINE(numbers_follow_their_format),   ON_EVERY_ENGINE(an_exhausted_sequence_hands_out_nothing),
-        ON_SQLITE(bad_definitions_are_refused),         ON_EVERY_ENGINE(the_year_only_moves_forward),
-        ON_EVERY_ENGINE(no_number_comes_twice),         ON_EVERY_ENGINE(a_resume_and_a_retry_keep_each_keys_number),
-        ON_EVERY_ENGINE(numbers_follow_order_by),       ON_EVERY_ENGINE(what_is_refused_or_only_tried_draws_nothing),
-        ON_SQLITE(numbers_leave_the_fingerprint_alone),
+        ON_EVERY_ENGINE(numbers_follow_their_format),    ON_EVERY_ENGINE(an_exhausted_sequence_hands_out_nothing),
+        ON_SQLITE(bad_definitions_are_refused),          ON_EVERY_ENGINE(the_year_only_moves_forward),
+        ON_EVERY_ENGINE(no_number_comes_twice),          ON_EVERY_ENGINE(a_resume_and_a_retry_keep_each_keys_number),
+        ON_EVERY_ENGINE(numbers_follow_order_by),        ON_EVERY_ENGINE(what_is_refused_or_only_tried_draws_nothing),
+        ON_SQLITE(numbers_leave_the_fingerprint_alone),  ON_EVERY_ENGINE(a_number_has_its_columns_type),
+        ON_SQLITE(a_number_may_be_an_inserts_key),       ON_POSTGRESQL(a_number_may_be_an_inserts_key),
+        ON_MARIADB_ONLY(a_number_may_be_an_inserts_key),
     };
     return RUN_TESTS(tests);
 }
