@@ -67,9 +67,9 @@ static void rewrite_for_sqlite(GString *sql, bool wants_rows)
         g_string_prepend(sql, "WITH batchfix_unused AS (SELECT 1) ");
 }
 
-/* The server skips all of this, as a comment for a later version with another inside it. The driver takes the first
- * closing mark for the end, and so `words` for the start of the statement. */
-#define SEEN_ONLY_BY_DRIVER(words) "/*!99999 /**/ " words " */ "
+/* The server skips all of this, as a comment for version 99.99.99 with another inside it, and defuses the inner one for
+ * its replicas. The driver takes the first closing mark for the end, and so `words` for the start of the statement. */
+#define SEEN_ONLY_BY_DRIVER(words) "/*!999999 /**/ " words " */ "
 
 /* The driver goes by a statement's first two words. It reads rows only of those that it prepares, prepares EXECUTE
  * though the server cannot, and crashes on a semicolon in anything but a procedure or a block. */
