@@ -153,8 +153,8 @@ static void tells_bad_data_from_bad_statements(Fixture *f)
     static const char *const violations[] = {"(1, 1, 1)", "(2, NULL, 1)", "(2, -1, 1)", "(2, 1, 9)"};
     for (size_t i = 0; i < G_N_ELEMENTS(violations); i++)
         assert_memory_equal(
-            failure(f, arena_printf(f->arena, "INSERT INTO t VALUES %s", violations[i]), ERROR_DATA)->sqlstate, f->product == DB_MYSQL && i == 2 ? "HY" : "23",
-            2);
+            failure(f, arena_printf(f->arena, "INSERT INTO t VALUES %s", violations[i]), ERROR_DATA)->sqlstate,
+            f->product == DB_MYSQL && i == 2 ? "HY" : "23", 2);
     failure(f, "SELECT ABS(-9223372036854775807 - id) FROM t", ERROR_DATA);
     failure(f, per_engine(f, "SELECT json('{')", "SELECT json '{'", "UPDATE t SET n = 'x'"), ERROR_DATA);
     failure(f, "SELEC 1", ERROR_STATEMENT);

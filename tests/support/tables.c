@@ -113,7 +113,8 @@ static const char *exact_value(Fixture *f, const char *name, const char *type)
         column = arena_printf(arena, "CAST(%s AS DOUBLE)", column);
     else if (g_str_has_prefix(type, "timestamp"))
         column = arena_printf(arena, "UNIX_TIMESTAMP(%s)", column);
-    return arena_printf(arena, f->product == DB_MYSQL ? "QUOTE(CONVERT(%s USING utf8mb4))" : "QUOTE(CAST(%s AS BINARY))", column);
+    return arena_printf(
+        arena, f->product == DB_MYSQL ? "QUOTE(CONVERT(%s USING utf8mb4))" : "QUOTE(CAST(%s AS BINARY))", column);
 }
 
 static const char *exact_columns(Fixture *f, const char *table)

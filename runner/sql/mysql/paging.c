@@ -140,7 +140,8 @@ bool mysql_stream_in_pages(Session *session, Arena *arena, const char *query, Re
     if ((int64_t)rows_count(start) <= few)
         return mariadb_add_rows(start, receiver, error);
 
-    g_autoptr(GString) last_key = paging.last_key = g_string_new(NULL);
+    g_autoptr(GString) last_key = g_string_new(NULL);
+    paging.last_key = last_key;
     /* NOW() must be the same on every page. */
     const bool read =
         session_exec(session, error, "SET timestamp = UNIX_TIMESTAMP(NOW(6))") && read_pages(&paging, error);
