@@ -133,6 +133,10 @@ bool diagnose_check(Db *db, SQLHSTMT statement, SQLRETURN result, Error **error)
         failure->class = ERROR_CONNECTION;
     else if (db->product == DB_POSTGRESQL && g_str_equal(failure->sqlstate, "07002"))
         error_hint(&failure, "ODBC takes every \"?\" for a parameter. For jsonb, use jsonb_exists().");
+    else if (g_str_equal(failure->sqlstate, "42883") && g_str_has_prefix(failure->message, "procedure "))
+        error_hint(&failure,
+                   "Check its name, and the types that it takes (\\df in psql). A :column has its column's type, "
+                   "and PostgreSQL does not narrow one: write, for example, CAST(:id AS integer).");
     else if (db_speaks_mysql(db) && (failure->native == 1153 || failure->native == 2020))
         error_hint(&failure, "Raise the server's max_allowed_packet.");
     return error_move(error, &failure);
