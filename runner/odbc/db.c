@@ -21,8 +21,8 @@ static void free_statement(void *statement)
 SQLHSTMT statement_new(Db *db, Arena *arena, Error **error)
 {
     SQLHSTMT statement = NULL;
-    if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement))) {
-        error_set(error, ERROR_CONNECTION, "the connection to the database is lost");
+    if (db->is_lost || !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement))) {
+        error_set(error, ERROR_CONNECTION, CONNECTION_LOST);
         return NULL;
     }
     /* With a forward-only cursor, which db_stream asks for, sqliteodbc runs a query only as its rows are fetched. */

@@ -8,12 +8,15 @@
 #include "base/arena.h"
 #include "odbc/db.h"
 
+#define CONNECTION_LOST "the connection to the database is lost"
+
 struct Db {
     SQLHENV environment;
     SQLHDBC connection;
     bool connected;
     DbProduct product;
     bool is_generic; /* the layers above are not to know the product */
+    bool is_lost;    /* in an unknown state, so that nothing more may be sent */
 
     /* For MariaDB's KILL QUERY, which takes a second connection. */
     char *connection_string;

@@ -126,9 +126,29 @@ static ValueKind settle(const Db *db, ValueKind kind, GString *cell)
     return kind;
 }
 
+/* As text, a driver may give only some of the digits. */
+static bool read_double(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *rows, Error **error)
+{
+    double number = 0;
+    SQLLEN length = 0;
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (!diagnose_check(db, statement, SQLGetData(statement, column, SQL_C_DOUBLE, &number, sizeof number, &length),
+                        error))
+        return false;
+    rows_add_value(rows,
+                   value_of(VALUE_FLOAT, length == SQL_NULL_DATA ? NULL : g_ascii_dtostr(text, sizeof text, number)));
+    return true;
+}
+
 static bool read_row(Db *db, SQLHSTMT statement, const ValueKind *kinds, GString *cell, Rows *rows, Error **error)
 {
+    const bool rounds = db->product == DB_OTHER || (db->is_generic && db->product == DB_MARIADB);
     for (size_t i = 0; i < rows_width(rows); i++) {
+        if (rounds && kinds[i] == VALUE_FLOAT) {
+            if (!read_double(db, statement, (SQLUSMALLINT)(i + 1), rows, error))
+                return false;
+            continue;
+        }
         const bool binary = kinds[i] == VALUE_BYTES && db->product != DB_SQLITE;
         bool is_null = false;
         if (!results_read_cell(db, statement, (SQLUSMALLINT)(i + 1), binary ? SQL_C_BINARY : SQL_C_CHAR, cell, &is_null,

@@ -20,8 +20,13 @@ DbTraits db_traits(Db *db, Arena *arena)
     if (catalog_usage)
         SQLGetConnectAttr(db->connection, SQL_ATTR_CURRENT_CATALOG, catalog, sizeof catalog, NULL);
     return (DbTraits){*g_strstrip(quote), short_info(db, SQL_TXN_CAPABLE) != SQL_TC_NONE,
-                      short_info(db, SQL_IDENTIFIER_CASE) != SQL_IC_SENSITIVE, db_speaks_mysql(db),
+                      short_info(db, SQL_IDENTIFIER_CASE) != SQL_IC_SENSITIVE,
                       *catalog ? arena_copy(arena, catalog) : NULL};
+}
+
+DbProduct db_real_product(const Db *db)
+{
+    return db->product;
 }
 
 static bool check(Db *db, SQLRETURN result, Error **error)
@@ -41,6 +46,8 @@ bool db_begin(Db *db, Isolation isolation, Error **error)
 {
     static const SQLUINTEGER levels[] = {SQL_TXN_READ_COMMITTED, SQL_TXN_REPEATABLE_READ, SQL_TXN_SERIALIZABLE};
     SQLUINTEGER offered = 0;
+    if (db->is_lost)
+        return error_set(error, ERROR_CONNECTION, CONNECTION_LOST);
     SQLGetInfo(db->connection, SQL_TXN_ISOLATION_OPTION, &offered, sizeof offered, NULL);
     while (isolation < ISOLATION_SERIALIZABLE && !(offered & levels[isolation]))
         isolation++;
@@ -51,8 +58,15 @@ bool db_begin(Db *db, Isolation isolation, Error **error)
 /* Turning autocommit on would commit whatever is still open. */
 bool db_end(Db *db, bool commit, Error **error)
 {
-    return check(db, SQLEndTran(SQL_HANDLE_DBC, db->connection, commit ? SQL_COMMIT : SQL_ROLLBACK), error) &&
-           set_attribute(db, SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON, error);
+    /* SQLite may have rolled back by itself. Its driver does not notice, and could then end no transaction again. */
+    if (!commit && db->product == DB_SQLITE)
+        db_exec(db, "SAVEPOINT batchfix_end", NULL, NULL);
+    const bool ended =
+        check(db, SQLEndTran(SQL_HANDLE_DBC, db->connection, commit ? SQL_COMMIT : SQL_ROLLBACK), error) &&
+        set_attribute(db, SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON, error);
+    /* A later commit must not take along what this rollback left. */
+    db->is_lost |= !commit && !ended;
+    return ended;
 }
 
 #define NAME(text) (SQLCHAR *)(text), (text) ? SQL_NTS : 0

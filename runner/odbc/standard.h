@@ -14,15 +14,17 @@ typedef struct {
     char quote; /* of names; 0 if there is none */
     bool has_transactions;
     bool folds_names;
-    bool has_engines;    /* some of which cannot roll back */
     const char *catalog; /* the current one; NULL if there is none */
 } DbTraits;
 
 DbTraits db_traits(Db *db, Arena *arena);
+/* The product even where the generic dialect is forced. Only for keeping that dialect from costing data. */
+DbProduct db_real_product(const Db *db);
 
 /* Leaves autocommit mode, at `isolation` or the next stricter level that the driver has. */
 bool db_begin(Db *db, Isolation isolation, Error **error);
-/* Returns to it. After a commit that failed, the transaction is still to be rolled back. */
+/* Returns to it. After a commit that failed, the transaction is still to be rolled back. After a rollback
+ * that failed, the connection counts as lost. */
 bool db_end(Db *db, bool commit, Error **error);
 
 /* Each gives the columns of ODBC's function of that name, counted from 0 in the enums of its caller. */

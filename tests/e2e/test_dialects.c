@@ -64,6 +64,70 @@ static void generic_refuses_what_it_cannot_keep_exact(Fixture *f)
     assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect oracle")), "generic");
 }
 
+static void generic_survives_a_trigger_that_rolls_back(Fixture *f)
+{
+    make_counters(f, "t", 20);
+    sql(f, "CREATE TRIGGER x BEFORE UPDATE ON t WHEN new.id IN (5, 9) BEGIN SELECT RAISE(ROLLBACK, 'no'); END");
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', partitions = 1, update = { n = 'n + 1' } }");
+    batchfix(f, 4, "run fix.lua --yes --dialect generic");
+    assert_sql(f, "5|0\n9|0", "SELECT id, n FROM t WHERE n <> 1 ORDER BY id");
+    assert_status(f, "fix", "completed=18 failed=2");
+}
+
+static void generic_knows_two_spellings_of_a_key(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (k VARCHAR(9) COLLATE %s PRIMARY KEY, n INTEGER)",
+        per_engine(f, "NOCASE", "", "utf8mb4_unicode_ci"));
+    sql(f, "INSERT INTO t VALUES ('a', 0)");
+    write_file(f, "keys.csv", "k\na\nA\n");
+    write_file(f, "fix.lua", "return { table = 't', from = { file = 'keys.csv' }, update = { n = 'n + 1' } }");
+    batchfix(f, 2, "run fix.lua --yes --dialect generic");
+    write_file(f, "keys.csv", "k\nA\n");
+    batchfix(f, 0, "run fix.lua --yes --dialect generic");
+    assert_sql(f, "a|1", "SELECT k, n FROM t");
+}
+
+static void generic_refuses_a_table_with_heirs(Fixture *f)
+{
+    make_counters(f, "t", 1);
+    sql(f, "CREATE TABLE heir (more INTEGER) INHERITS (t)");
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', delete = true }");
+    assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect generic")), "inherit");
+}
+
+static void generic_backout_restores_an_automatic_stamp(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER, at DATETIME ON UPDATE CURRENT_TIMESTAMP)");
+    sql(f, "INSERT INTO t VALUES (1, 0, '2020-01-01')");
+    const char *before = table_contents(f, "t");
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', update = { n = 'n + 1' } }");
+    batchfix(f, 0, "run fix.lua --yes --dialect generic");
+    batchfix(f, 0, "backout fix --yes --dialect generic");
+    assert_contents(f, "t", before);
+}
+
+static void generic_exports_what_drivers_would_alter(Fixture *f)
+{
+    const char *value = per_engine(f, "0.30000000000000004", "0044-03-15 BC", "1234567.875");
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, v %s)", per_engine(f, "DOUBLE", "DATE", "FLOAT"));
+    sql(f, "INSERT INTO t VALUES (1, '%s'), (2, NULL)", value);
+    assert_string_equal(
+        program_out(batchfix(f, 0, "export --query 'SELECT * FROM t ORDER BY id DESC' --dialect generic")),
+        arena_printf(f->arena, "id,v\n2,\n1,%s\n", value));
+}
+
+static void generic_knows_that_it_may_not_see_a_cascade(Fixture *f)
+{
+    make_counters(f, "t", 1);
+    sql(f, "CREATE TABLE child (id BIGINT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)");
+    const char *login = fixture_add_login(f, "secret");
+    sql(f, "GRANT SELECT, INSERT, DELETE ON t TO %s", login);
+    write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', delete = true }");
+    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, login, "secret", 0));
+    assert_contains(program_out(batchfix(f, 0, "check fix.lua --dialect generic")),
+                    "this login may not see could refer");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +137,15 @@ int main(void)
         ON_POSTGRESQL(generic_backout_leaves_a_change_of_case_or_blanks_alone),
         ON_MARIADB_ONLY(generic_backout_leaves_a_change_of_case_or_blanks_alone),
         ON_POSTGRESQL(generic_refuses_what_it_cannot_keep_exact),
+        ON_SQLITE(generic_survives_a_trigger_that_rolls_back),
+        ON_SQLITE(generic_knows_two_spellings_of_a_key),
+        ON_MARIADB_ONLY(generic_knows_two_spellings_of_a_key),
+        ON_POSTGRESQL(generic_refuses_a_table_with_heirs),
+        ON_MARIADB_ONLY(generic_backout_restores_an_automatic_stamp),
+        ON_SQLITE(generic_exports_what_drivers_would_alter),
+        ON_POSTGRESQL(generic_exports_what_drivers_would_alter),
+        ON_MARIADB_ONLY(generic_exports_what_drivers_would_alter),
+        ON_MARIADB_ONLY(generic_knows_that_it_may_not_see_a_cascade),
     };
     return RUN_TESTS(tests);
 }

@@ -112,11 +112,28 @@ static bool refuse_type(const Column *column, Error **error)
 static bool read_selection(Session *session, Arena *arena, const Selection *selection, Receiver *receiver,
                            Error **error)
 {
+    GPtrArray *exact = arena_list(arena);
     FOR_EACH (const Column, column, selection->columns) {
         if (column->family == TYPE_FLOAT || column->family == TYPE_INSTANT || column->family == TYPE_OTHER)
             return refuse_type(column, error);
+        arena_add(arena, exact, "%s", forced_exact(session, arena, column, selection->expressions->pdata[exact->len]));
     }
-    return db_stream_values(session_db(session), codec_query_of(arena, selection), add_rows, receiver, error);
+    const char *query = codec_query_of(arena, &(Selection){exact, selection->columns, selection->rest});
+    return db_stream_values(session_db(session), query, add_rows, receiver, error);
+}
+
+/* Leaves the query alone if it can, since not every database keeps the order of an inner one. */
+static const char *exact_query(const Session *session, Arena *arena, const char *query, const GPtrArray *columns)
+{
+    GPtrArray *names = arena_list(arena), *cells = arena_list(arena);
+    FOR_EACH (const Column, column, columns) {
+        arena_add(arena, names, "bf_%u", names->len);
+        arena_add(arena, cells, "%s", forced_exact(session, arena, column, names->pdata[cells->len]));
+    }
+    const char *plain = arena_join(arena, names, ", "), *exact = arena_join(arena, cells, ", ");
+    return g_str_equal(plain, exact)
+               ? query
+               : arena_printf(arena, "WITH bf_q (%s) AS (%s) SELECT %s FROM bf_q", plain, query, exact);
 }
 
 static bool stream(Session *session, Arena *arena, const char *query, Receiver *receiver, Error **error)
@@ -129,7 +146,8 @@ static bool stream(Session *session, Arena *arena, const char *query, Receiver *
             return refuse_type(column, error);
     }
     receiver_start(receiver, columns);
-    return db_stream_values(session_db(session), query, add_rows, receiver, error);
+    return db_stream_values(session_db(session), exact_query(session, arena, query, columns), add_rows, receiver,
+                            error);
 }
 
 const char *generic_operand(Arena *arena, const Column *column, const Value *value)

@@ -96,14 +96,14 @@ static Rows *locate(Session *session, Arena *arena, TableName table, Error **err
     if (found == SIZE_MAX)
         return all ? codec_arguments(LOCATED_ROWS + 1) : NULL;
     table = (TableName){schema_at(session, arena, all, found, 0), rows_text(all, found, OF_TABLE)};
-    g_autoptr(Rows) stored =
-        traits.has_engines ? mariadb_introspection.locate(session, arena, table, error) : rows_new();
+    g_autoptr(Rows) stored = forced_locate(session, arena, table, error);
     if (!stored)
         return NULL;
     Rows *rows = codec_arguments(LOCATED_ROWS + 1);
     add_texts(rows,
               (const char *[]){table.schema, table.name, strstr(rows_text(all, found, TABLE_TYPE), "VIEW") ? "1" : "0",
-                               "0", rows_count(stored) ? rows_text(stored, 0, LOCATED_ENGINE) : NULL, NULL});
+                               rows_count(stored) ? rows_text(stored, 0, LOCATED_HAS_HEIRS) : "0",
+                               rows_count(stored) ? rows_text(stored, 0, LOCATED_ENGINE) : NULL, NULL});
     return rows;
 }
 
@@ -118,8 +118,8 @@ static Rows *list(Session *session, Arena *arena, const char *schema, Error **er
     return names;
 }
 
-/* ODBC cannot tell which columns the server fills in, and drivers make up a size for a type that has none. The
- * standard's own view knows both. */
+/* ODBC cannot tell how a column compares or whether the server fills it in, and drivers make up a size for a type that
+ * has none. The standard's own view knows all three. */
 static bool refine_columns(Session *session, Arena *arena, TableName table, GPtrArray *columns, Error **error)
 {
     const Dialect *dialect = session_dialect(session);
@@ -127,7 +127,8 @@ static bool refine_columns(Session *session, Arena *arena, TableName table, GPtr
         return true;
     g_autoptr(Rows) rows = session_query(
         session, error,
-        "SELECT column_name, is_generated, %s, COALESCE(numeric_precision, character_maximum_length) FROM information_schema.columns WHERE table_schema = %s AND table_name = %s",
+        "SELECT column_name, is_generated, %s, COALESCE(numeric_precision, character_maximum_length), collation_name "
+        "FROM information_schema.columns WHERE table_schema = %s AND table_name = %s",
         *dialect->identity_override ? "is_identity" : "'NO'",
         bind_text(arena, table.schema ? table.schema : db_traits(session_db(session), arena).catalog),
         bind_text(arena, table.name));
@@ -140,8 +141,11 @@ static bool refine_columns(Session *session, Arena *arena, TableName table, GPtr
                 column->length = column->precision = 0;
                 column->scale = -1;
             }
+            if (rows_text(rows, row, 4) && column->family == TYPE_TEXT)
+                column->declaration = arena_printf(arena, "%s COLLATE %s", column->type,
+                                                   session_quote(session, arena, rows_text(rows, row, 4)));
             column->generated = g_strcmp0(rows_text(rows, row, 1), "ALWAYS") == 0;
-            column->identity = g_strcmp0(rows_text(rows, row, 2), "YES") == 0;
+            column->identity |= g_strcmp0(rows_text(rows, row, 2), "YES") == 0;
         }
     }
     return rows;
@@ -159,9 +163,12 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
                                         rows_int(rows, row, COLUMN_SIZE), rows_int(rows, row, COLUMN_DIGITS));
         column->nullable = rows_int(rows, row, COLUMN_NULLABLE);
         column->has_default = rows_text(rows, row, COLUMN_DEFAULT);
+        column->identity = column->has_default && g_str_has_prefix(rows_text(rows, row, COLUMN_DEFAULT), "nextval(");
         g_ptr_array_add(columns, column);
     }
-    return rows && refine_columns(session, arena, table, columns, error) ? columns : NULL;
+    const bool refined = rows && refine_columns(session, arena, table, columns, error) &&
+                         forced_refine_columns(session, arena, table, columns, error);
+    return refined ? columns : NULL;
 }
 
 static Rows *indexes(Session *session, Arena *arena, TableName table, Error **error)
@@ -220,8 +227,9 @@ static void add_key(Session *session, Arena *arena, Rows *rows, const Rows *keys
     }
 }
 
-static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden G_GNUC_UNUSED, Error **error)
+static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden, Error **error)
 {
+    *hidden = forced_may_hide_children(session);
     g_autoptr(Rows) rows = codec_arguments(REFERENCE_WIDTH);
     for (int incoming = 0; incoming < 2; incoming++) {
         const Rows *keys = ask(session, arena, incoming ? ASK_FOREIGN_KEYS_TO : ASK_FOREIGN_KEYS_FROM, table, error);

@@ -64,7 +64,8 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, 
     dialect->syntax.backslash_escapes = accepts(db, "SELECT '\\''");
     dialect->has_schemas = accepts(db, generic_introspection.current_schema);
     dialect->introspection = dialect->has_schemas ? &generic_introspection : &generic_schemaless_introspection;
-    dialect->has_information_schema = accepts(db, "SELECT is_generated FROM information_schema.columns WHERE 1 = 0");
+    dialect->has_information_schema =
+        accepts(db, "SELECT is_generated, collation_name FROM information_schema.columns WHERE 1 = 0");
     if (accepts(db, "SELECT is_identity FROM information_schema.columns WHERE 1 = 0"))
         dialect->identity_override = "OVERRIDING SYSTEM VALUE ";
     g_autoptr(Rows) kept = db_query(db, "SELECT 1 WHERE CAST(1e-40 AS NUMERIC) > 0", NULL);
