@@ -38,25 +38,42 @@ parse_url() {
     esac
 }
 
-# Runs the SQL on standard input with the database's own client, which prints bare rows.
+# Prints the value of an option of a URL, or else $3.
+url_option() {
+    if [[ $1 =~ [?\&]$2=([^\&]*) ]]; then
+        printf %b "${BASH_REMATCH[1]//%/\\x}"
+    else
+        printf %s "${3:-}"
+    fi
+}
+
+# Runs the SQL on standard input with the database's own client, which prints bare rows. Reads a URL as batchfix does.
 run_sql() {
     if [[ $1 == sqlite:* ]]; then
         sqlite3 -batch -bail -init /dev/null "${1#sqlite:}"
         return
     fi
-    local engine user password host port database mode=
+    local engine user password host port database mode='' authority='' certificate='' key=''
     parse_url "$1"
-    [[ $1 =~ [?\&]sslmode=([a-z-]+) ]] && mode=${BASH_REMATCH[1]}
-    [[ $mode || $host =~ ^(|localhost|127\..*|::1)$ ]] || mode=verify-full
+    if [[ $1 == *\?* ]]; then
+        host=$(url_option "$1" socket "$(url_option "$1" host "$host")") port=$(url_option "$1" port "$port")
+        mode=$(url_option "$1" sslmode) authority=$(url_option "$1" sslrootcert)
+        certificate=$(url_option "$1" sslcert) key=$(url_option "$1" sslkey)
+    fi
+    [[ $mode || $host =~ ^(|/.*)$ || (! $authority && $host =~ ^(localhost|127\.0\.0\.1|::1)$) ]] || mode=verify-full
     if [[ $engine == postgresql ]]; then
+        [[ $authority || $mode != verify-full || ${PGSSLROOTCERT:-} || -e ~/.postgresql/root.crt ]] ||
+            authority=/etc/ssl/certs/ca-certificates.crt
         PGPASSWORD=${password:-${PGPASSWORD:-}} PGSSLMODE=${mode:-prefer} PGOPTIONS=--client-min-messages=warning \
+            env ${authority:+"PGSSLROOTCERT=$authority"} ${certificate:+"PGSSLCERT=$certificate"} ${key:+"PGSSLKEY=$key"} \
             psql --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 \
             ${host:+--host "$host"} ${port:+--port "$port"} ${user:+--username "$user"} --dbname "$database"
     else
-        local tls=()
-        [[ $mode == require || $mode == verify-* ]] && tls=(--ssl)
-        [[ $mode == verify-* ]] && tls+=(--ssl-verify-server-cert)
-        MYSQL_PWD=$password mariadb --batch --skip-column-names --local-infile "${tls[@]}" \
+        local options=(${authority:+"--ssl-ca=$authority"} ${certificate:+"--ssl-cert=$certificate"} ${key:+"--ssl-key=$key"})
+        [[ $mode == require || $mode == verify-* ]] && options+=(--ssl)
+        [[ $mode == verify-full ]] && options+=(--ssl-verify-server-cert)
+        [[ $host == /* ]] && options+=("--socket=$host") host=''
+        MYSQL_PWD=$password mariadb --batch --skip-column-names --local-infile "${options[@]}" \
             ${host:+--host "$host"} ${port:+--port "$port"} ${user:+--user "$user"} "$database"
     fi
 }
