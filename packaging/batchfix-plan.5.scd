@@ -69,8 +69,9 @@ columns beyond the key are carried, and SQL uses them as :_column_.
 
 *from = { query = "SELECT ..." }*
 	A query's rows. With *link = "name"*, they come from the database that
-	*--link* gives that name. *types* declares carried columns, and *since*
-	makes each run read only what is new.
+	*--link* gives that name. *types* declares carried columns, and
+	*since = { column = "modified_at", overlap = "5m" }* makes each run read
+	only what is new.
 
 *from = { file = "refunds.csv" }*
 	The lines of a file, or of a list of files. Options: *columns*, *separator*,
@@ -85,10 +86,14 @@ columns beyond the key are carried, and SQL uses them as :_column_.
 	columns that it may return.
 
 *delete*
-	*true*, or a table with *archive* and *children*.
+	*true*, or a table with *archive*, which gets a copy of each row, and
+	*children*, a list of tables that are deleted along. Each child has *table*,
+	and may have *on*, *archive* and *children*.
 
 *insert*, *upsert*
 	Inserts the carried columns. *upsert* updates a row that exists.
+	*insert = { truncate = true }* empties the table first, and needs
+	*backout = false*.
 
 *sync*
 	Inserts what is missing and updates what differs; with *delete = true*,
@@ -101,8 +106,8 @@ columns beyond the key are carried, and SQL uses them as :_column_.
 	Set-based statements, in which :batch is a relation of the batch's keys.
 
 Backout is automatic, except for *each* and *batch*. These name the rows to
-image in *capture*, or give statements in *backout*. Any plan may say
-*backout = false*.
+image in *capture*, a list of *table*, *on* and *columns*, or give statements in
+*backout*. Any plan may say *backout = false*.
 
 # PACE
 
@@ -122,6 +127,40 @@ image in *capture*, or give statements in *backout*. Any plan may say
 
 *max_failures*
 	Stops the run once more keys than this have FAILED.
+
+# VALIDATIONS
+
+A validation is Lua that reads the database through a read-only connection.
+
+```
+it("no account is left", function()
+  assert.no_rows("SELECT id FROM account WHERE fee_count = ?", 2)
+end)
+```
+
+*it*, *describe*
+	A test, and a group of tests. A Lua error fails, and so do a test without
+	an assertion and a file without a test.
+
+*assert.equal*, *same*, *near*, *between*, *is_true*, *is_false*, *is_nil*, *no_rows*
+	The expected value comes first.
+
+*db.value*, *db.row*, *db.rows*, *db.link*(_name_)
+	Queries with ? parameters. NULL is *db.null*. Decimals are exact, and
+	*decimal*("19.99") makes one.
+
+*remember*(_name_, _value_), *recall*(_name_)
+	Keep a value in the run, from *pre* to *post*.
+
+*run.total*, *completed*, *skipped*, *failed*, *stage_table*, *phase*; *params*
+	The run, and the plan's parameters.
+
+*require "checks"*
+	Gives *no_orphans*, *unique*, *not_null*, *count_unchanged* and
+	*sum_unchanged*.
+
+In validations, *guard* and *backout*, :before(_table_) and :after(_table_) are
+relations of that table's images, with its primary key.
 
 # SEE ALSO
 

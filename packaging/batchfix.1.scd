@@ -24,6 +24,38 @@ standard output, progress and messages to standard error.
 
 @COMMANDS@
 
+# THE STAGING TABLE
+
+Each run has one, which may be read with plain SQL. It has the columns *seq*,
+*thread_id*, *status*, *attempts* and *error*, and those of the key, with src\_
+before a name that clashes. A key's status is one of:
+
+*PENDING*, *COMPLETED*
+	Not done yet; done, exactly once.
+
+*SKIPPED*
+	The row was gone or no longer matched, or *mark* settled it.
+
+*FAILED*
+	Rolled back alone. *retry* tries it again.
+
+*IN_DOUBT*
+	The plan's SQL committed on its own. Only *mark* moves such a key.
+
+*REVERTED*, *CONFLICT*
+	Backed out; still fixed, because *backout* met a later change or an error.
+
+# JSON
+
+*status* _PLAN_ *--json* prints one object, whose fields include *name*, *run*,
+*state* (staged, running, paused, stalled, stopped, finished, reverting or
+reverted), *stage_table*, *fingerprint*, *total*, a count for each status in
+lower case, *pre* and *post* (passed, failed or null), *rows_per_second*,
+*eta_seconds*, *waiting_for*, *runners*, *partitions*, *errors*, and *next*, the
+command to type now.
+
+*audit --json* has the counts *same*, *different*, *missing* and *extra*.
+
 # ENVIRONMENT
 
 *BATCHFIX_DB*
@@ -37,6 +69,9 @@ standard output, progress and messages to standard error.
 
 *BATCHFIX_PASSWORD_NAME*
 	The password for *--link* _name_=_DB_.
+
+*BATCHFIX_DIALECT*
+	The default of *--dialect*.
 
 # EXIT STATUS
 
