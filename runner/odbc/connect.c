@@ -9,6 +9,18 @@
 
 #define SERVER_IDENTITY "CONCAT(@@hostname, ':', @@port, ':', @@server_id)"
 
+/* A signal is meant for the whole process, so it must find every connection. */
+static GList *listed;
+static pthread_mutex_t listed_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void set_listed(Db *db, bool is_listed)
+{
+    pthread_mutex_lock(&listed_lock);
+    listed = is_listed ? g_list_prepend(listed, db) : g_list_remove(listed, db);
+    db->is_listed = is_listed;
+    pthread_mutex_unlock(&listed_lock);
+}
+
 static DbProduct expected_product(const Driver *driver)
 {
     if (driver == &sqlite_driver)
@@ -129,7 +141,9 @@ Db *db_connect(const Address *address, Error **error)
     if (!db) {
         diagnose_connecting(address, &failure);
         error_move(error, &failure);
+        return NULL;
     }
+    set_listed(db, true);
     return db;
 }
 
@@ -137,6 +151,8 @@ void db_close(Db *db)
 {
     if (!db)
         return;
+    if (db->is_listed)
+        set_listed(db, false);
     pthread_mutex_lock(&db->lock); /* waits for a db_cancel that is under way */
     pthread_mutex_unlock(&db->lock);
     if (db->connected)
@@ -169,10 +185,10 @@ static void kill_query(const Db *db)
 
 /* The lock keeps the statement from ending meanwhile, so that no later one is hit. sqliteodbc is left alone: its
  * SQLCancel frees memory that the other thread is using. */
-void db_cancel(Db *db)
+static void cancel_if_older(Db *db, int64_t moment)
 {
     pthread_mutex_lock(&db->lock);
-    if (db->running && db->product != DB_SQLITE) {
+    if (db->running && db->running_since < moment && db->product != DB_SQLITE) {
         db->cancelled = true;
         if (db_speaks_mysql(db))
             kill_query(db);
@@ -180,4 +196,17 @@ void db_cancel(Db *db)
             SQLCancel(db->running);
     }
     pthread_mutex_unlock(&db->lock);
+}
+
+void db_cancel(Db *db)
+{
+    cancel_if_older(db, INT64_MAX);
+}
+
+void db_cancel_all(int64_t moment)
+{
+    pthread_mutex_lock(&listed_lock);
+    for (const GList *item = listed; item; item = item->next)
+        cancel_if_older(item->data, moment);
+    pthread_mutex_unlock(&listed_lock);
 }

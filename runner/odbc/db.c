@@ -37,6 +37,7 @@ bool statement_set_running(Db *db, SQLHSTMT statement)
     const bool cancelled = db->cancelled;
     db->cancelled = false;
     db->running = statement;
+    db->running_since = g_get_monotonic_time();
     pthread_mutex_unlock(&db->lock);
     return cancelled;
 }

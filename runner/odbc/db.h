@@ -41,3 +41,5 @@ bool db_exec_each(Db *db, const char *sql, const Rows *arguments, Error **error)
 /* Asks the server to abandon the statement that another thread is running on `db`, where that is safe (not on
  * SQLite); it then fails with ERROR_STOPPED. db_close waits for a call that has begun, but none may begin after it. */
 void db_cancel(Db *db);
+/* The same for each statement of this process that began before `moment`, by the monotonic clock. */
+void db_cancel_all(int64_t moment);

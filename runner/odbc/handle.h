@@ -23,8 +23,11 @@ struct Db {
     char *server_identity;
     int64_t session_id;
 
-    pthread_mutex_t lock; /* guards the two below */
+    bool is_listed; /* for db_cancel_all */
+
+    pthread_mutex_t lock; /* guards the three below */
     SQLHSTMT running;     /* while the server works on it */
+    int64_t running_since;
     bool cancelled;
 };
 
