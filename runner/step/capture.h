@@ -45,9 +45,9 @@ typedef struct {
     const Table *archive;
     bool may_be_shared; /* two keys can have images of one row of its table; set on one capture of the table */
 
-    bool is_leaf;             /* keyless, under backout = false: only routes know it, and it has no images */
-    bool is_listed;           /* the plan names it */
-    const char *unfollowable; /* a table that its deletes cascade to, and that has no key to follow rows by */
+    bool is_leaf;              /* keyless, under backout = false: only routes know it, and it has no images */
+    bool is_listed;            /* the plan names it */
+    const Error *unfollowable; /* why the rows that its deletes cascade to could not be imaged, if so */
 } Capture;
 
 /* How rows get into a capture. */

@@ -124,6 +124,12 @@ static const Table *read_child(Fix *fix, Session *session, const ForeignKey *key
     return catalog_read(session, fix->arena, key->child_schema, key->child_table, error);
 }
 
+/* A plan's own SQL may never delete from a captured table, so it is refused only once it does. */
+static void refuse_later(Fix *fix, Capture *parent, Error **error)
+{
+    parent->unfollowable = arena_keep(fix->arena, g_steal_pointer(error), (GDestroyNotify)error_free);
+}
+
 static bool follow_key(Fix *fix, Session *session, Capture *parent, const ForeignKey *key, Error **error)
 {
     const bool only_deletes = parent->changes == ROW_DELETED;
@@ -131,7 +137,11 @@ static bool follow_key(Fix *fix, Session *session, Capture *parent, const Foreig
     if (!table)
         return false;
     if (!only_deletes && !identity_of(fix, table)) {
-        parent->unfollowable = table->name;
+        error_set(error, ERROR_REFUSED,
+                  "deletes from \"%s\" cascade to table \"%s\", which has no primary key to image by", parent->name,
+                  table->name);
+        error_hint(error, "Give it one, or say backout = false.");
+        refuse_later(fix, parent, error);
         return true;
     }
     if (!fix->keeps_images && key->on_delete != REFERENCE_CASCADE)
@@ -166,9 +176,11 @@ bool cascade_follow(Fix *fix, Session *session, Error **error)
         Capture *parent = fix->images->captures->pdata[i];
         if (!(parent->changes & ROW_DELETED))
             continue;
-        if (parent->changes == ROW_DELETED && fix->keeps_images &&
-            !check_children_show(fix, session, parent->table, error))
-            return false;
+        if (fix->keeps_images && !check_children_show(fix, session, parent->table, error)) {
+            if (parent->changes == ROW_DELETED || !error_is(*error, ERROR_REFUSED))
+                return false;
+            refuse_later(fix, parent, error);
+        }
         FOR_EACH (const ForeignKey, key, parent->table->children) {
             if (key->on_delete != REFERENCE_RESTRICT && !follow_key(fix, session, parent, key, error))
                 return error_prefix(error, "a delete from \"%s\" reaches \"%s\"", parent->name, key->child_table);

@@ -203,10 +203,8 @@ static StepOutcome notice_deletes(const Fix *fix, Batch *batch, const Capture *c
                      keys_sql(batch->arena, keys, "bf_seq"), ROW_DELETED))
         return STEP_FAILED;
     if (deleted && capture->unfollowable) {
-        error_set(error, ERROR_STATEMENT,
-                  "deletes from \"%s\" cascade to table \"%s\", which has no primary key to image by", capture->name,
-                  capture->unfollowable);
-        return step_outcome(error_hint(error, "Give it one, or say backout = false."));
+        error_set(error, ERROR_STATEMENT, "%s", capture->unfollowable->message);
+        return step_outcome(error_hint(error, "%s", capture->unfollowable->hint));
     }
     batch->memory->has_seen_deletes |= deleted > 0;
     return deleted ? STEP_CAREFULLY : STEP_DONE;

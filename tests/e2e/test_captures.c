@@ -118,6 +118,21 @@ static void a_login_with_just_its_own_database_may_delete(Fixture *f)
     assert_comes_back(f, before);
 }
 
+static void a_captured_delete_stops_where_children_are_out_of_sight(Fixture *f)
+{
+    make_parts(f, "PRIMARY KEY", "ON DELETE CASCADE");
+    const char *before = both_tables(f), *guest = fixture_add_login(f, "secret");
+    sql(f, "CREATE DATABASE %s", guest);
+    sql(f, "GRANT ALL ON %s.* TO %s", guest, guest);
+    sql(f, "GRANT ALL ON counter TO %s", guest);
+    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, guest, "secret", 0));
+    write_plan(f, DELETE_TWO "each = 'DELETE FROM counter WHERE id = :id', capture = { { table = 'counter' } }");
+    Program *program = batchfix(f, f->product == DB_MYSQL ? 2 : 1, "run fix.lua --yes --schema %s", guest);
+    sql(f, "DROP DATABASE %s", guest);
+    assert_contains(program_err(program), f->product == DB_MYSQL ? "reaches \"part\"" : "a cascade could go unimaged");
+    assert_string_equal(before, both_tables(f));
+}
+
 static void capture_follows_updated_deleted_inserted_and_moved_rows(Fixture *f)
 {
     make_parts(f, "PRIMARY KEY", "");
@@ -279,6 +294,7 @@ int main(void)
         ON_EVERY_ENGINE(archives_are_emptied_unless_edited),
         ON_EVERY_ENGINE(a_cleared_reference_that_was_set_again_is_a_conflict),
         ON_MARIADB(a_login_with_just_its_own_database_may_delete),
+        ON_MARIADB(a_captured_delete_stops_where_children_are_out_of_sight),
         ON_EVERY_ENGINE(capture_follows_updated_deleted_inserted_and_moved_rows),
         ON_SQLITE(the_same_with_a_write_ahead_log),
         ON_EVERY_ENGINE(keys_that_share_a_row_come_back_in_turn),
