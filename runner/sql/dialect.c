@@ -40,6 +40,14 @@ const char *dialect_update_from(Session *session G_GNUC_UNUSED, Arena *arena, co
                         dialect_assignments(arena, assignments, ""), join->other, join->on, join->filter);
 }
 
+const char *dialect_thread_id(Arena *arena, const char *seq, const char *divide, int64_t total, int64_t partitions)
+{
+    const int64_t shorter = total / partitions, longer_runs = total % partitions;
+    return arena_printf(
+        arena, "CASE WHEN %s <= %" PRId64 " THEN (%s - 1) %s %" PRId64 " ELSE (%s - %" PRId64 ") %s %" PRId64 " END",
+        seq, longer_runs * (shorter + 1), seq, divide, shorter + 1, seq, longer_runs + 1, divide, MAX(shorter, 1));
+}
+
 bool dialect_fill_by_window(Session *session, const StageFill *fill, int64_t *total, Error **error)
 {
     return session_change(session, total, error,

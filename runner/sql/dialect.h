@@ -52,6 +52,8 @@ typedef struct {
     const char *work_columns; /* those that the assignments and `join.on` may use, `bf_seq` among them */
     const GPtrArray *assignments;
     const GPtrArray *images;     /* StagedImage */
+    const char *keys;            /* a condition on bf_seq that `join.filter` implies */
+    bool has_triggers;           /* on the target's updates */
     const char *outcome;         /* assignments to the staging table that record the new status */
     const char *outcome_in_view; /* the same by the work view's names */
 } StagedUpdate;
@@ -135,7 +137,8 @@ struct Dialect {
     bool (*fill_stage)(Session *session, const StageFill *fill, int64_t *total, Error **error);
     bool indexes_after_load; /* a loaded table gets its primary key afterwards */
 
-    /* If set, does all of it in one statement, leaving locked rows alone or failing with ERROR_CONTENTION. */
+    /* If set, does all of it without a key passing through the client, leaving locked rows alone or failing with
+     * ERROR_CONTENTION. */
     bool (*staged_update)(Session *session, const StagedUpdate *update, int64_t *keys, Error **error);
     /* If set, gives one statement that runs `statements` for each row of `query`, whose columns they name as
      * `bf_key.<column>`; or NULL if the server cannot loop over these. */
@@ -159,4 +162,6 @@ const char *dialect_table(const Session *session, Arena *arena, const char *tabl
 /* Both sides of a join, the leading one first, with ON. */
 const char *dialect_joined(const Session *session, Arena *arena, const Join *join);
 const char *dialect_update_from(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);
+/* The THREAD_ID of the key number `seq`, as StageFill has it. `divide` is the operator that divides integers. */
+const char *dialect_thread_id(Arena *arena, const char *seq, const char *divide, int64_t total, int64_t partitions);
 bool dialect_fill_by_window(Session *session, const StageFill *fill, int64_t *total, Error **error);

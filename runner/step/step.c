@@ -73,6 +73,7 @@ bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to
     if (batch->takes_first_attempts)
         update->join.filter = arena_printf(arena, "%s AND bf_attempts = 0", update->join.filter);
     update->stage = batch->stage->table;
+    update->keys = keys_sql(arena, &batch->keys, "bf_seq");
     update->work_columns = arena_printf(arena, "bf_seq, %s", update->work_columns);
     update->outcome =
         arena_printf(arena, "%s%s", outcome_sql(batch, "", to, NULL, batch->takes_first_attempts), changed);

@@ -190,7 +190,8 @@ static bool update_with_statuses(const Fix *fix, Batch *batch, const char *filte
     const Join join = join_for(fix, batch->session, arena, filter);
     return batch_update_with_statuses(batch,
                                       &(StagedUpdate){join, .work_columns = arena_join(arena, names, ", "),
-                                                      .assignments = update->assignments, .images = images},
+                                                      .assignments = update->assignments, .images = images,
+                                                      .has_triggers = update->has_triggers},
                                       KEY_COMPLETED, update->capture ? ROW_UPDATED : ROW_NO_IMAGE, updated, error);
 }
 

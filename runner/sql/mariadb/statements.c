@@ -111,11 +111,9 @@ static const char *delete_join(Session *session, Arena *arena, const Join *join,
 
 bool mariadb_derive_thread_id(Session *session, const StageFill *fill, int64_t total, Error **error)
 {
-    const int64_t shorter = total / fill->partitions, longer_runs = total % fill->partitions;
-    return session_exec(session, error,
-                        "ALTER TABLE %s ADD thread_id INTEGER AS (IF(seq <= %" PRId64 ", (seq - 1) DIV %" PRId64
-                        ", (seq - 1 - %" PRId64 ") DIV %" PRId64 ")) VIRTUAL",
-                        fill->stage, longer_runs * (shorter + 1), shorter + 1, longer_runs, MAX(shorter, 1));
+    g_autoptr(Arena) arena = arena_new();
+    return session_exec(session, error, "ALTER TABLE %s ADD thread_id INTEGER AS (%s) VIRTUAL", fill->stage,
+                        dialect_thread_id(arena, "seq", "DIV", total, fill->partitions));
 }
 
 /* Window functions go through a temporary table here, so a variable numbers the rows. */

@@ -1,5 +1,8 @@
 /* SQLite. A write transaction locks the whole database, so no row needs a lock of its own. */
+#include <inttypes.h>
+
 #include "sql/dialect.h"
+#include "sql/updating.h"
 
 extern const Introspection sqlite_introspection;
 extern const Codec sqlite_codec;
@@ -53,6 +56,42 @@ static const char *delete_join(Session *session, Arena *arena, const Join *join,
                         join->alias, columns, columns, dialect_joined(session, arena, join), join->filter);
 }
 
+/* Window functions are slow here, and new rows number themselves. A generated THREAD_ID would shut applications with
+ * an older SQLite out of the whole file. */
+static bool fill_stage(Session *session, const StageFill *fill, int64_t *total, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return session_change(session, total, error, "INSERT INTO %s (thread_id, %s) SELECT 0, %s %s ORDER BY %s",
+                          fill->stage, fill->columns, fill->values, fill->rest, fill->order) &&
+           session_exec(session, error, "UPDATE %s SET thread_id = %s", fill->stage,
+                        dialect_thread_id(arena, "seq", "/", *total, fill->partitions));
+}
+
+/* One statement changes one table. The first marks its keys with the time, by which the second finds them. */
+static bool staged_update(Session *session, const StagedUpdate *update, int64_t *keys, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    Join join = update->join;
+    const char *mark = arena_printf(arena, "bf_at = %" PRId64, g_get_real_time());
+    GPtrArray *sides = arena_list(arena), *copies = arena_list(arena);
+    FOR_EACH (const StagedImage, image, update->images) {
+        const char *old = arena_printf(arena, "%s.%s", join.alias, image->column);
+        const guint n = sides->len;
+        arena_add(arena, sides, ", %s AS bf_was%u, %s AS bf_is%u", old, n, image->value ? image->value : old, n);
+        arena_add(arena, copies, ", %s = bf_was%u, %s = bf_is%u", image->before, n, image->after, n);
+    }
+    int64_t marked = 0;
+    if (!session_change(session, &marked, error,
+                        "UPDATE %s SET %s, %s%s FROM (SELECT bf_seq%s FROM %s WHERE %s) WHERE seq = bf_seq",
+                        update->stage, update->outcome, mark, arena_join(arena, copies, ""),
+                        arena_join(arena, sides, ""), dialect_joined(session, arena, &join), join.filter))
+        return false;
+    join.filter = arena_printf(arena, "%s AND %s", update->keys, mark);
+    return session_change(session, keys, error, "%s",
+                          updating_join(session, arena, &join, update->assignments, update->has_triggers)) &&
+           (*keys == marked || error_set(error, ERROR_DATA, "a trigger kept the row from changing"));
+}
+
 const Dialect sqlite_dialect = {
     .name = "sqlite",
     .syntax = {.backtick_names = true, .bracket_names = true},
@@ -62,6 +101,7 @@ const Dialect sqlite_dialect = {
     .quote = '`',
     .single_writer = true,
     .guards_commit = true, /* it has no procedures, and the user's own COMMIT is refused with the plan */
+    .computes_after_image = true,
     .reserves_images = true,
     .name_type = "TEXT",
     .text_type = "TEXT",
@@ -86,5 +126,6 @@ const Dialect sqlite_dialect = {
     .lock = lock,
     .update_join = dialect_update_from,
     .delete_join = delete_join,
-    .fill_stage = dialect_fill_by_window,
+    .fill_stage = fill_stage,
+    .staged_update = staged_update,
 };
