@@ -8,8 +8,6 @@
 #define SCRATCH_TABLE "batchfix_audit"
 
 enum {
-    AT_SOURCE_ROWS,
-    AT_BAD_KEYS,
     AT_TARGET_ROWS,
     AT_MISSING,
     AT_DIFFERENT,
@@ -62,29 +60,26 @@ static Rows *count_rows(const Source *source, const Comparison *comparison, Erro
     FOR_EACH (const char, condition, conditions)
         arena_add(arena, counts, "count(CASE WHEN NOT %s AND %s THEN 1 END) AS bf_n%u", comparison->is_missing,
                   condition, counts->len);
-    /* MySQL cannot name a temporary table twice in one statement. The source stands still meanwhile. */
-    g_autoptr(Rows) census = session_query(source->session, error, "%s", difference_census(source, comparison));
-    if (!census)
-        return NULL;
     return session_query(source->session, error,
-                         "SELECT %s, %s, bf_target.*, bf_odd.* FROM "
+                         "SELECT bf_target.*, bf_odd.* FROM "
                          "(SELECT count(*) AS bf_held FROM %s WHERE %s) AS bf_target, "
                          "(SELECT count(CASE WHEN %s THEN 1 END) AS bf_missing, %s FROM %s WHERE %s OR NOT %s OR %s) "
                          "AS bf_odd",
-                         rows_text(census, 0, 0), rows_text(census, 0, 1), comparison->target, comparison->in_scope,
-                         comparison->is_missing, arena_join(arena, counts, ", "), comparison->joined,
-                         comparison->is_missing, comparison->is_same, outside);
+                         comparison->target, comparison->in_scope, comparison->is_missing,
+                         arena_join(arena, counts, ", "), comparison->joined, comparison->is_missing,
+                         comparison->is_same, outside);
 }
 
 static bool count(const Source *source, const Comparison *comparison, Audit *audit, Error **error)
 {
+    int64_t keys = 0;
+    if (!difference_count_keys(source, comparison, &keys, error))
+        return false;
     g_autoptr(Rows) counts = count_rows(source, comparison, error);
     if (!counts)
         return false;
-    if (rows_int(counts, 0, AT_BAD_KEYS))
-        return difference_refuse_keys(source, comparison, error);
     const int64_t missing = rows_int(counts, 0, AT_MISSING), different = rows_int(counts, 0, AT_DIFFERENT);
-    const int64_t found = rows_int(counts, 0, AT_SOURCE_ROWS) - missing;
+    const int64_t found = keys - missing;
     *audit = (Audit){
         .table = source->target.table->name,
         .same = found - different,

@@ -100,32 +100,40 @@ bool difference_compare(const Source *source, const char *rows, Comparison *comp
         .is_same = difference_all_same(session, arena, table, compared),
         .target = target,
         .in_scope = in_scope,
-        /* Grouping makes the keys a table of their own, which a server indexes even if the source has no index. */
+        /* DISTINCT makes the keys a table of their own, which a server indexes even if the source has no index. */
         .extra = arena_printf(
-            arena, "FROM %s LEFT JOIN (SELECT %s FROM %s AS bf_s GROUP BY %s) AS bf_k ON %s WHERE %s IS NULL AND %s",
-            target, keys, rows, keys, match, (const char *)names->pdata[0], in_scope),
+            arena, "FROM %s LEFT JOIN (SELECT DISTINCT %s FROM %s AS bf_s) AS bf_k ON %s WHERE %s IS NULL AND %s",
+            target, keys, rows, match, (const char *)names->pdata[0], in_scope),
         .compared = compared,
     };
     return session_exec(session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0", target, in_scope) ||
            error_prefix(error, "where");
 }
 
-const char *difference_census(const Source *source, const Comparison *comparison)
-{
-    Arena *arena = source->arena;
-    return arena_printf(arena,
-                        "SELECT count(*) AS bf_rows, count(bf_is_bad) AS bf_bad FROM (SELECT CASE WHEN count(*) > 1 OR "
-                        "%s IS NULL THEN 1 END AS bf_is_bad FROM %s AS bf_s GROUP BY %s) AS bf_keys",
-                        arena_join(arena, data_key_names(source->stage, source->arena), " IS NULL OR "),
-                        comparison->rows, comparison->keys);
-}
-
-bool difference_refuse_keys(const Source *source, const Comparison *comparison, Error **error)
+/* Says which key is NULL or comes twice. */
+static bool refuse_keys(const Source *source, const Comparison *comparison, Error **error)
 {
     Stage stage = *source->stage;
     stage.data = arena_printf(source->arena, "%s AS bf_s", comparison->rows);
     return data_check_keys(&stage, source->session, error) &&
            error_set(error, ERROR_REFUSED, "the source gave a NULL key, or one key twice");
+}
+
+bool difference_count_keys(const Source *source, const Comparison *comparison, int64_t *count, Error **error)
+{
+    Arena *arena = source->arena;
+    *count = source->distinct_keys;
+    if (*count)
+        return true;
+    g_autoptr(Rows) census = session_query(
+        source->session, error,
+        "SELECT count(*), count(bf_is_bad) FROM (SELECT CASE WHEN count(*) > 1 OR %s IS NULL THEN 1 END AS bf_is_bad "
+        "FROM %s AS bf_s GROUP BY %s) AS bf_keys",
+        arena_join(arena, data_key_names(source->stage, arena), " IS NULL OR "), comparison->rows, comparison->keys);
+    if (!census)
+        return false;
+    *count = rows_int(census, 0, 0);
+    return rows_int(census, 0, 1) == 0 || refuse_keys(source, comparison, error);
 }
 
 static const char *scratch_table(const Source *source)
@@ -154,13 +162,9 @@ static bool load_scratch(Source *source, Session *owner, Error **error)
 
 static bool check_source(const Source *source, const Comparison *comparison, Error **error)
 {
-    g_autoptr(Rows) census = session_query(source->session, error, "%s", difference_census(source, comparison));
-    if (!census)
-        return false;
-    /* A file has had its keys checked, and a line that was set aside has none. */
-    if (rows_int(census, 0, 1) && !source->stage->has_lines)
-        return difference_refuse_keys(source, comparison, error);
-    return rows_int(census, 0, 0) || !source->plan->action.sync_deletes || data_refuse_empty(source, error);
+    int64_t count = 0;
+    return difference_count_keys(source, comparison, &count, error) &&
+           (count || !source->plan->action.sync_deletes || data_refuse_empty(source, error));
 }
 
 static bool keep_changed(const Source *source, const Comparison *comparison, bool is_in_place, Error **error)

@@ -41,11 +41,8 @@ const char *difference_all_same(const Session *session, Arena *arena, const Tabl
 const char *difference_in_place(const Source *source);
 /* `rows` is that relation, or a table that the source was loaded into. */
 bool difference_compare(const Source *source, const char *rows, Comparison *comparison, Error **error);
-/* A query for one row: the number of the source's distinct keys as bf_rows, and bf_bad, which is 0 unless one of them
- * is NULL or comes twice. */
-const char *difference_census(const Source *source, const Comparison *comparison);
-/* Says which key that is. Returns false. */
-bool difference_refuse_keys(const Source *source, const Comparison *comparison, Error **error);
+/* Refuses a key that is NULL or comes twice. */
+bool difference_count_keys(const Source *source, const Comparison *comparison, int64_t *count, Error **error);
 
 /* Creates the table that difference_load needs beyond the data table. */
 bool difference_create(const Source *source, Session *owner, Error **error);

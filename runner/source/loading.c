@@ -461,7 +461,7 @@ static bool run_load(Load *load, const GPtrArray *files, Error **error)
     return ok;
 }
 
-bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error)
+bool loading_run(Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error)
 {
     Load load = {source, expected, .writer = PTHREAD_MUTEX_INITIALIZER};
     if (!run_load(&load, files, error))
@@ -473,6 +473,7 @@ bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *
         source->stage->loaded = load.sent;
         source->stage->sorted_at = load.sorted_at;
     }
+    source->distinct_keys = load.sent;
     return load.sorted_at || rejects_find_repeats(source, load.rejected, error);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 
 /* `files` holds a LoadedFile for each of the stage's files, and `expected` is for text_reader_new. Gives the stage's
  * files their SHA-256, and the stage its digest. */
-bool loading_run(const Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error);
+bool loading_run(Source *source, const GPtrArray *files, const GPtrArray *expected, Error **error);
 /* As file_scan. */
 bool loading_scan(const Source *source, const GPtrArray *files, const GPtrArray *expected, TransferSink sink,
                   void *context, int64_t *bad_lines, Error **error);

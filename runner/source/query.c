@@ -1,6 +1,7 @@
 #include "source/query.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/interrupt.h"
 #include "catalog/fit.h"
@@ -17,7 +18,7 @@ typedef struct {
     const char *sql;
     GPtrArray *offered, *chosen; /* Columns, as data_shape has them */
     const Column *since;         /* one of them, or NULL */
-    int64_t copied;
+    int64_t checked;             /* rows, by check_chunk */
 } Query;
 
 static bool describe(Source *source, Error **error)
@@ -113,12 +114,54 @@ static bool load_in_server(const Source *source, const Query *query, const char 
                         arena_join(arena, values, ", "), sql);
 }
 
-static bool copy_chunk(const Rows *chunk, void *context, Error **error)
+/* Rows on their way through this process. One chunk is inserted while the next is read. */
+typedef struct {
+    Source *source;
+    int64_t count, last_key;
+    bool is_unsorted; /* unless the key's first column is an integer that rises from row to row */
+    Rows *sending;    /* NULL unless `sender` runs */
+    pthread_t sender;
+    Error *failure;
+} Copy;
+
+static void *send_rows(void *context)
 {
-    Source *source = context;
-    Query *query = source->details;
+    Copy *copy = context;
+    data_insert(copy->source->stage, copy->source->session, copy->sending, &copy->failure);
+    return NULL;
+}
+
+static bool await_sender(Copy *copy, Error **error)
+{
+    if (copy->sending)
+        pthread_join(copy->sender, NULL);
+    g_clear_pointer(&copy->sending, rows_free);
+    return !copy->failure || error_move(error, &copy->failure);
+}
+
+/* Takes over `rows`. */
+static bool start_sender(Copy *copy, Rows *rows, Error **error)
+{
+    copy->sending = rows;
+    if (pthread_create(&copy->sender, NULL, send_rows, copy) == 0)
+        return true;
+    g_clear_pointer(&copy->sending, rows_free);
+    return error_set(error, ERROR_FATAL, "cannot start a thread");
+}
+
+static void note_key(Copy *copy, const Value *key)
+{
+    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, NULL, 10) : 0;
+    copy->is_unsorted |= key->kind != VALUE_INTEGER || (copy->count > 1 && number <= copy->last_key);
+    copy->last_key = number;
+}
+
+/* The chunk as data_insert takes it. */
+static Rows *fit_chunk(Copy *copy, const Rows *chunk, Error **error)
+{
+    const Query *query = copy->source->details;
     g_autoptr(Arena) arena = arena_new();
-    const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
+    const GPtrArray *types = stage_types(arena, stage_columns(copy->source->stage, arena));
     guint *places = arena_alloc(arena, types->len * sizeof(guint));
     g_autoptr(Rows) rows = rows_new();
     rows_add_column(rows, "");
@@ -126,24 +169,49 @@ static bool copy_chunk(const Rows *chunk, void *context, Error **error)
         g_ptr_array_find(query->offered, query->chosen->pdata[i], &places[i]);
         rows_add_column(rows, "");
     }
-    for (size_t row = 0; row < rows_count(chunk); row++) {
+    for (size_t row = 0, count = rows_count(chunk); row < count; row++) {
+        const Value *cells = rows_value(chunk, row, 0);
         char number[24];
-        g_snprintf(number, sizeof number, "%" PRId64, ++query->copied);
+        g_snprintf(number, sizeof number, "%" PRId64, ++copy->count);
         rows_add_value(rows, value_of(VALUE_INTEGER, number));
         for (guint i = 0; i < types->len; i++) {
             const Column *type = types->pdata[i];
-            Value value = *rows_value(chunk, row, places[i]);
-            if (!fit_value(arena, type, &value, error))
-                return error_prefix(error, "row %s, column \"%s\"", number, type->name);
+            Value value = cells[places[i]];
+            if (!fit_value(arena, type, &value, error)) {
+                error_prefix(error, "row %s, column \"%s\"", number, type->name);
+                return NULL;
+            }
+            if (i == 0)
+                note_key(copy, &value);
             rows_add_value(rows, value);
         }
     }
+    return g_steal_pointer(&rows);
+}
+
+static bool copy_chunk(const Rows *chunk, void *context, Error **error)
+{
+    Copy *copy = context;
+    const Query *query = copy->source->details;
+    g_autoptr(Rows) rows = fit_chunk(copy, chunk, error);
     guint since = 0;
-    if (g_ptr_array_find(query->offered, query->since, &since) && !since_note_rows(source, chunk, since, error))
+    if (!rows ||
+        (g_ptr_array_find(query->offered, query->since, &since) && !since_note_rows(copy->source, chunk, since, error)))
         return false;
     if (interrupt_requested())
         return error_set(error, ERROR_STOPPED, "stopped while staging");
-    return data_insert(source->stage, source->session, rows, error);
+    return await_sender(copy, error) && start_sender(copy, g_steal_pointer(&rows), error);
+}
+
+static bool copy_rows(Source *source, Session *reader, const char *sql, Error **error)
+{
+    Copy copy = {.source = source};
+    const bool is_read = transfer_stream(reader, sql, copy_chunk, &copy, error);
+    const bool is_sent = await_sender(&copy, is_read ? error : NULL);
+    const Column *key = ((const StageColumn *)source->stage->keys->pdata[0])->column;
+    if (!copy.is_unsorted && key->family == TYPE_INTEGER)
+        source->distinct_keys = copy.count;
+    return is_read && is_sent;
 }
 
 static bool check_chunk(const Rows *chunk, void *context, Error **error)
@@ -163,11 +231,11 @@ static bool check_chunk(const Rows *chunk, void *context, Error **error)
                 value = value_of(VALUE_FLOAT,
                                  g_ascii_formatd(digits, sizeof digits, "%.14g", g_ascii_strtod(value.data, NULL)));
             if (!fit_value(arena, type, &value, error))
-                return error_prefix(error, "row %" PRId64 ", column \"%s\"", query->copied + (int64_t)row + 1,
+                return error_prefix(error, "row %" PRId64 ", column \"%s\"", query->checked + (int64_t)row + 1,
                                     type->name);
         }
     }
-    query->copied += (int64_t)rows_count(chunk);
+    query->checked += (int64_t)rows_count(chunk);
     return !interrupt_requested() || error_set(error, ERROR_STOPPED, "stopped while staging");
 }
 
@@ -188,7 +256,7 @@ static bool load(Source *source, Error **error)
                note_mark(source, query, error);
     g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);
     Session *reader = query->link ? query->link : own;
-    return (reader && transfer_stream(reader, sql, copy_chunk, source, error)) || error_prefix(error, "from.query");
+    return (reader && copy_rows(source, reader, sql, error)) || error_prefix(error, "from.query");
 }
 
 const SourceType query_source = {.describe = describe, .load = load, .relation = relation};

@@ -26,7 +26,8 @@ struct Source {
     void *details;     /* the type's own */
     /* For `from.since`: the mark to read from, or NULL for all rows. Loading raises it to the greatest value read. */
     const char *since_mark;
-    bool defers_numbers; /* the caller gives them out (source/serials.h); else staging only previews them */
+    int64_t distinct_keys; /* the number of rows loaded, if loading has shown that no key comes twice; else 0 */
+    bool defers_numbers;   /* the caller gives them out (source/serials.h); else staging only previews them */
 };
 
 /* Finds the target and the shape of the stage, writing nothing. Lives in `arena`. */
