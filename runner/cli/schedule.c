@@ -19,6 +19,7 @@ typedef struct {
     FixOptions options;
     int64_t at, every; /* 0 unless given */
     int64_t skew;      /* the server's clock less this host's */
+    int64_t stops;     /* how often `stop` had been typed for the plan, at the last look */
     bool is_over;
 } Schedule;
 
@@ -88,6 +89,19 @@ static bool read_clock(Schedule *schedule, const Ledger *ledger, int64_t *now, E
     return true;
 }
 
+/* `stop` counts on the latest run, also between ticks, and whichever host made that run. */
+static bool look_for_stop(Schedule *schedule, const Job *job, bool *is_stopped, Error **error)
+{
+    const Ledger *ledger = job->ledger;
+    const int64_t before = schedule->stops;
+    if (ledger->exists &&
+        !session_int(ledger->session, &schedule->stops, error, "SELECT sum(stops) FROM %s WHERE name = %s", ledger->run,
+                     bind_text(job->arena, job->name)))
+        return false;
+    *is_stopped = schedule->stops > before;
+    return true;
+}
+
 static int64_t server_now(const Schedule *schedule)
 {
     return g_get_real_time() + schedule->skew;
@@ -129,7 +143,9 @@ static bool confirm(Schedule *schedule, const char *every)
     Job job = cli->job;
     job.arena = arena;
     int64_t now = 0;
+    bool was_stopped_before = false;
     if (!staging_foresee(&job, &schedule->options.staging, &cli->error) ||
+        !look_for_stop(schedule, &job, &was_stopped_before, &cli->error) ||
         !read_clock(schedule, job.ledger, &now, &cli->error))
         return false;
     if (every && !job.plan->repeatable) {
@@ -184,7 +200,13 @@ static void run_tick(Schedule *schedule, int64_t due, ExitCode *code)
     Outcome outcome = OUTCOME_DONE;
     Run *last = NULL;
     int64_t now = 0;
-    if (wake_up(schedule, &tick, &now) && run_find(tick.job.ledger, arena, tick.job.name, 0, &last, &tick.error)) {
+    if (wake_up(schedule, &tick, &now) && look_for_stop(schedule, &tick.job, &schedule->is_over, &tick.error) &&
+        run_find(tick.job.ledger, arena, tick.job.name, 0, &last, &tick.error)) {
+        if (schedule->is_over) {
+            console_say(&tick.terminal, "stopped by `batchfix stop`; no further run starts");
+            *code = EXIT_WORK_LEFT;
+            return;
+        }
         if (schedule->every)
             options.staging.tick = tick_of(schedule, MAX(now, due));
         if (schedule->every && last && last->finished_at && last->created_at >= options.staging.tick) {
@@ -193,10 +215,11 @@ static void run_tick(Schedule *schedule, int64_t due, ExitCode *code)
         }
         fixing_run(&tick.job, &options, &outcome, &tick.error);
     }
-    const Run *run = tick.job.run;
-    const bool was_stopped = run && run->controls.stops > (last && last->id == run->id ? last->controls.stops : 0);
     *code = cli_exit_after_work(&tick, outcome);
-    schedule->is_over = *code == EXIT_REFUSED || was_stopped;
+    if (*code == EXIT_REFUSED)
+        schedule->is_over = true;
+    else if (tick.job.ledger)
+        look_for_stop(schedule, &tick.job, &schedule->is_over, NULL); /* or else the next tick does */
     error_free(tick.error);
 }
 
@@ -218,6 +241,6 @@ ExitCode schedule_run(Cli *cli, const char *at, const char *every, const FixOpti
         /* Ticks that passed during a long run are left out. */
         due = tick_of(&schedule, MAX(MAX(began, due), server_now(&schedule))) + schedule.every;
     }
-    console_say(&cli->terminal, "stopped by a signal; no further run starts");
+    console_say(&cli->terminal, "stopped; no further run starts");
     return code;
 }
