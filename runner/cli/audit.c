@@ -39,19 +39,23 @@ static ExitCode audit(Cli *cli)
 {
     const char *output = NULL;
     const GOptionEntry options[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "write the keys that differ as CSV", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "write the keys that differ as CSV; - prints just them",
+         "FILE"},
         {0},
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
-    g_autoptr(TextWriter) keys = output ? text_writer_open(output, WRITE_FOR_PEOPLE, &cli->error) : NULL;
+    const bool prints_keys = g_strcmp0(output, "-") == 0;
+    g_autoptr(TextWriter) keys = prints_keys ? text_writer_to_stream(stdout, "standard output", WRITE_FOR_PEOPLE)
+                                 : output    ? text_writer_open(output, WRITE_FOR_PEOPLE, &cli->error)
+                                             : NULL;
     Audit found;
     if (cli->error || !audit_run(&cli->job, keys, &found, &cli->error))
         return cli_exit(cli);
     const int64_t drift = found.different + found.missing + found.extra;
-    if (cli->json)
+    if (!prints_keys && cli->json)
         console_print_json(audit_json(cli, &found));
-    else
+    else if (!prints_keys)
         print_audit(cli, &found, drift);
     return drift ? EXIT_CHECK_FAILED : EXIT_DONE;
 }
