@@ -19,10 +19,20 @@ static bool is_denial(const Session *session, const Error *error)
     return g_str_equal(error->sqlstate, "42501") || g_str_equal(error->sqlstate, "25006");
 }
 
+/* The procedure's name, without a schema, if the statement is a CALL; else NULL. */
+static const char *called_name(Arena *arena, const char *statement)
+{
+    g_autoptr(GRegex) call = g_regex_new("^\\s*CALL\\s+(?:\\w+\\.)?(\\w+)\\s*(\\(|$)", G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(call, statement, 0, &match) ? arena_keep(arena, g_match_info_fetch(match, 1), g_free) : NULL;
+}
+
 bool access_can_try(const Session *session, const char *statement)
 {
     static const char *const verbs[] = {"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", NULL};
     g_autoptr(Arena) arena = arena_new();
+    if (called_name(arena, statement))
+        return product_of(session) == DB_POSTGRESQL;
     return product_of(session) != DB_OTHER &&
            g_strv_contains(verbs, scanner_verb(arena, &session_dialect(session)->syntax, statement));
 }
@@ -35,8 +45,34 @@ const char *access_typed_null(const Session *session, Arena *arena, const Column
                                                 : "(SELECT NULL)";
 }
 
+/* PostgreSQL explains no CALL. But it looks for a function in the same way, and only then objects to a procedure.
+ * That search leaves OUT arguments aside, so it says nothing about a procedure that has any. */
+static Trial try_call(Session *session, Arena *arena, const char *name, const char *statement, Error **error)
+{
+    g_autoptr(Rows) taken = session_query(
+        session, error,
+        "SELECT string_agg(format('%%s(%%s)', proname, pg_get_function_arguments(oid)), ' or ') FROM pg_catalog.pg_proc "
+        "WHERE proname = lower(%s) AND prokind = 'p' HAVING bool_and('o' <> ALL (coalesce(proargmodes, '{}')))",
+        bind_text(arena, name));
+    if (!taken)
+        return TRIAL_FAILED;
+    g_autoptr(Error) failure = NULL;
+    if (rows_count(taken) == 0 ||
+        session_exec(session, &failure, "EXPLAIN SELECT %s", statement + strcspn(statement, "Cc") + strlen("CALL")) ||
+        !g_str_equal(failure->sqlstate, "42883"))
+        return TRIAL_PASSED;
+    error_set(error, ERROR_STATEMENT, "the arguments do not fit procedure %s", rows_text(taken, 0, 0));
+    error_detail(error, "%s", failure->message);
+    error_hint(error, "A :column has its column's type. Cast it, as in CAST(:id AS integer).");
+    return TRIAL_FAILED;
+}
+
 Trial access_try(Session *session, const char *statement, Error **error)
 {
+    g_autoptr(Arena) arena = arena_new();
+    const char *procedure = called_name(arena, statement);
+    if (procedure)
+        return try_call(session, arena, procedure, statement, error);
     /* MariaDB will not even explain a write to a read-only session. */
     const bool needs_writer = product_of(session) == DB_MARIADB;
     g_autoptr(Session) writer = needs_writer ? session_clone(session, NULL, SESSION_WRITER, error) : NULL;
@@ -52,11 +88,9 @@ Trial access_try(Session *session, const char *statement, Error **error)
 
 const char *access_missing_procedure(Session *session, Arena *arena, const char *statement, bool *is_sure)
 {
-    g_autoptr(GRegex) call = g_regex_new("^\\s*CALL\\s+(?:\\w+\\.)?(\\w+)\\s*(\\(|$)", G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(call, statement, 0, &match) || product_of(session) == DB_OTHER)
+    const char *name = called_name(arena, statement);
+    if (!name || product_of(session) == DB_OTHER)
         return NULL;
-    const char *name = arena_keep(arena, g_match_info_fetch(match, 1), g_free);
     *is_sure = product_of(session) != DB_MARIADB;
     int64_t found = 0;
     return product_of(session) == DB_SQLITE ||

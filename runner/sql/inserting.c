@@ -155,10 +155,27 @@ bool inserting_can_number(Session *session, const char *table, const GPtrArray *
                              "with `key`, or say backout = false (--no-backout).");
 }
 
+/* Standard SQL cannot move a sequence on, so the given values must lie where it has been already. */
+static bool check_identity_stays(Session *session, const char *table, const Column *column, const char *greatest,
+                                 Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    int64_t is_beyond = 0;
+    if (!session_int(session, &is_beyond, error, "SELECT 1 WHERE (%s) > (SELECT COALESCE(MAX(%s), 0) FROM %s)",
+                     greatest, session_quote(session, arena, column->name), table))
+        return false;
+    if (!is_beyond)
+        return true;
+    error_set(error, ERROR_REFUSED, "standard SQL has no way to, so later inserts would meet these rows");
+    return error_hint(error, "Leave that column out of the source, or use the database's own dialect if it has one.");
+}
+
 /* The other databases do this by themselves. */
 bool inserting_advance_identity(Session *session, const char *table, const Column *column, const char *greatest,
                                 Error **error)
 {
+    if (product_of(session) == DB_OTHER)
+        return check_identity_stays(session, table, column, greatest, error);
     if (product_of(session) != DB_POSTGRESQL)
         return true;
     g_autoptr(Arena) arena = arena_new();

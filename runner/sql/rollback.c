@@ -1,5 +1,7 @@
 #include "sql/rollback.h"
 
+#include "odbc/standard.h"
+
 enum {
     INCOMPLETE_ROLLBACK = 1196
 };
@@ -17,7 +19,7 @@ enum {
 static bool has_such_tables(const Session *session)
 {
     const Db *db = session_db(session);
-    return db && (db_product(db) == DB_MARIADB || db_product(db) == DB_MYSQL);
+    return db && (db_real_product(db) == DB_MARIADB || db_real_product(db) == DB_MYSQL);
 }
 
 static bool finds(const char *before, const char *name, const char *after, const char *sql)

@@ -1,5 +1,7 @@
 #include "sql/updating.h"
 
+#include "odbc/standard.h"
+
 /* A table may declare ON CONFLICT REPLACE. Overruling that would also overrule the statements of its triggers. */
 const char *updating_join(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments,
                           bool has_triggers)
@@ -12,7 +14,7 @@ const char *updating_join(Session *session, Arena *arena, const Join *join, cons
 
 bool updating_check_table(Session *session, const char *schema, const char *name, bool has_triggers, Error **error)
 {
-    if (db_product(session_db(session)) != DB_SQLITE || !has_triggers)
+    if (db_real_product(session_db(session)) != DB_SQLITE || !has_triggers)
         return true;
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows =
@@ -22,6 +24,12 @@ bool updating_check_table(Session *session, const char *schema, const char *name
         !g_regex_match_simple("\\bCONFLICT(?:\\s|/\\*.*?\\*/|--[^\\n]*+)++REPLACE\\b", rows_text(rows, 0, 0),
                               G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0))
         return rows != NULL;
+    if (session_dialect(session)->is_generic) {
+        error_set(error, ERROR_REFUSED,
+                  "table \"%s\" has ON CONFLICT REPLACE, so with standard SQL a write could delete another row unseen",
+                  name);
+        return error_hint(error, "Leave --dialect out.");
+    }
     error_set(error, ERROR_REFUSED,
               "table \"%s\" has both triggers and ON CONFLICT REPLACE, so a write could delete another row unseen",
               name);
@@ -31,7 +39,7 @@ bool updating_check_table(Session *session, const char *schema, const char *name
 bool updating_count_orphans(Session *session, const GPtrArray *names, int64_t *orphans, Error **error)
 {
     *orphans = 0;
-    if (db_product(session_db(session)) != DB_SQLITE || names->len == 0)
+    if (db_real_product(session_db(session)) != DB_SQLITE || names->len == 0)
         return true;
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *bound = arena_list(arena);
