@@ -224,15 +224,29 @@ static StepOutcome add_inserted(const Fix *fix, Batch *batch, const Capture *cap
     return inserted ? strays_find(batch, capture, keys, error) : STEP_DONE;
 }
 
+/* A sync may follow the rows that it writes by another key than those that it deletes. */
+static bool follows_alike(const Capture *a, const Capture *b, Arena *arena)
+{
+    const GPtrArray *one = capture_key(a, arena), *other = capture_key(b, arena);
+    bool alike = capture_same_table(a, b) && one->len == other->len;
+    for (guint i = 0; alike && i < one->len; i++)
+        alike = g_str_equal(((const Column *)one->pdata[i])->name, ((const Column *)other->pdata[i])->name);
+    return alike;
+}
+
 const char *images_of_table(const ImageSet *set, const Capture *capture, const Stage *stage, const Session *session,
                             Arena *arena, const char *filter)
 {
     GPtrArray *selects = arena_list(arena);
     FOR_EACH (const Capture, other, set->captures) {
-        if (capture_same_table(other, capture))
-            arena_add(arena, selects, "SELECT bf_seq, %s FROM %s WHERE %s",
-                      arena_join(arena, capture_key_names(other, arena), ", "),
-                      capture_images(other, stage, session, arena), filter);
+        if (!follows_alike(other, capture, arena))
+            continue;
+        const GPtrArray *own = capture_key_names(other, arena), *wanted = capture_key_names(capture, arena);
+        GPtrArray *keys = arena_list(arena);
+        FOR_EACH (const char, name, own)
+            arena_add(arena, keys, "%s AS %s", name, (const char *)wanted->pdata[keys->len]);
+        arena_add(arena, selects, "SELECT bf_seq, %s FROM %s WHERE %s", arena_join(arena, keys, ", "),
+                  capture_images(other, stage, session, arena), filter);
     }
     return arena_join(arena, selects, " UNION ALL ");
 }

@@ -113,15 +113,25 @@ static const char *update_sql(const Writing *writing, Session *session, Arena *a
     return updating_join(session, arena, &join, writing->assignments, writing->has_triggers);
 }
 
+/* A server may miss a NOT NULL column even in an insert of no rows, though existing rows can be updated without it. */
+static bool verify_insert(const Writing *writing, Session *session, const Keys *none, Error **error)
+{
+    g_autoptr(Error) failure = NULL;
+    if (session_exec(session, &failure, "%s%s", session_dialect(session)->explain,
+                     insert_sql(writing, session, writing->fix->arena, none)) ||
+        (failure->class == ERROR_DATA && writing->fix->plan->action.kind != ACTION_INSERT))
+        return true;
+    error_move(error, &failure);
+    return error_prefix(error, "insert");
+}
+
 bool writing_verify(const Writing *writing, Session *session, Error **error)
 {
     const Fix *fix = writing->fix;
     const Keys none = keys_range(0, 0);
     return (!fix->stage->by_line || !writing->capture ||
             inserting_can_number(session, fix->target.table->sql, capture_key(writing->capture, fix->arena), error)) &&
-           (session_exec(session, error, "%s%s", session_dialect(session)->explain,
-                         insert_sql(writing, session, fix->arena, &none)) ||
-            error_prefix(error, "insert")) &&
+           verify_insert(writing, session, &none, error) &&
            (writing->assignments->len == 0 ||
             session_exec(session, error, "%s%s", session_dialect(session)->explain,
                          update_sql(writing, session, fix->arena, &none)) ||
