@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ledger/event.h"
+#include "ledger/failure.h"
 #include "ledger/partition.h"
 
 static const char *describe_run(const Job *job)
@@ -38,7 +39,7 @@ static bool drop_run(Job *job, Error **error)
          event_add(ledger, job->run->id, "clean", NULL, error) && session_commit(ledger->session, error));
     job_release_duty(job, marked);
     job_leave(job);
-    if (!marked || stage_drop(ledger, job->run->id, error))
+    if (!marked || (failure_forget_keys(ledger, job->run->id, error) && stage_drop(ledger, job->run->id, error)))
         return marked;
     error_prefix(error, "cannot drop the tables of run %" PRId64 " of \"%s\"", job->run->number, job->name);
     return error_hint(error, "Type the command again when nobody is reading them, as a login that owns them.");

@@ -235,8 +235,7 @@ static bool rehearse_unstaged(const Rehearser *rehearser, Error **error)
     run_sweep(job->ledger, job->name);
     const bool ok = run_begin(job->ledger, job->name, 0, &job->run->id, error) &&
                     stage_sample(rehearser, job->run, &keys, error) && try_keys(rehearser, keys, error);
-    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL) &&
-        run_withdraw(job->ledger, job->run->id, NULL))
+    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL))
         run_sweep(job->ledger, job->name);
     job->run = NULL;
     return ok;

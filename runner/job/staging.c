@@ -61,8 +61,9 @@ bool staging_grant(const Job *job, int64_t run_id, Error **error)
     /* These two may belong to someone else, who has then granted them already. */
     session_exec(owner, NULL, "GRANT USAGE ON SCHEMA %s TO %s", session_quote(owner, arena, job->ledger->schema),
                  grantee);
-    session_exec(owner, NULL, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s, %s, %s, %s TO %s", job->ledger->partition,
-                 job->ledger->failure, job->ledger->run, job->ledger->sequence, grantee);
+    session_exec(owner, NULL, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s, %s, %s, %s, %s TO %s",
+                 job->ledger->partition, job->ledger->failure, job->ledger->cause, job->ledger->run,
+                 job->ledger->sequence, grantee);
     return session_exec(owner, error, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s",
                         arena_join(arena, tables, ", "), grantee);
 }

@@ -49,6 +49,7 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
         .run = session_qualify(session, arena, schema, "batchfix_run"),
         .partition = session_qualify(session, arena, schema, "batchfix_partition"),
         .failure = session_qualify(session, arena, schema, "batchfix_failure"),
+        .cause = session_qualify(session, arena, schema, "batchfix_cause"),
         .runner = session_qualify(session, arena, schema, "batchfix_runner"),
         .event = session_qualify(session, arena, schema, "batchfix_event"),
         .sample = session_qualify(session, arena, schema, "batchfix_sample"),
@@ -66,8 +67,8 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
 
 GPtrArray *ledger_tables(const Ledger *ledger, Arena *arena)
 {
-    const char *const names[] = {ledger->plan,  ledger->run,    ledger->partition, ledger->failure, ledger->runner,
-                                 ledger->event, ledger->sample, ledger->sequence,  ledger->format};
+    const char *const names[] = {ledger->plan,   ledger->run,   ledger->partition, ledger->failure,  ledger->cause,
+                                 ledger->runner, ledger->event, ledger->sample,    ledger->sequence, ledger->format};
     GPtrArray *tables = arena_list(arena);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         arena_add(arena, tables, "%s", names[i]);
@@ -93,6 +94,9 @@ static const char *const definitions[] = {
 
     "run_id BIGINT NOT NULL, seq BIGINT NOT NULL, thread_id INTEGER NOT NULL, status VARCHAR(10) NOT NULL, "
     "cause NAME NOT NULL, PRIMARY KEY (run_id, seq)",
+
+    "run_id BIGINT NOT NULL, thread_id INTEGER NOT NULL, status VARCHAR(10) NOT NULL, cause NAME NOT NULL, "
+    "total BIGINT NOT NULL, first_seq BIGINT NOT NULL, PRIMARY KEY (run_id, thread_id, status, cause)",
 
     "id BIGINT NOT NULL, name NAME NOT NULL, run_id BIGINT, direction VARCHAR(10), host NAME NOT NULL, "
     "process BIGINT NOT NULL, machine NAME NOT NULL, birth NAME NOT NULL, sessions TEXT, waiting_for TEXT, "

@@ -13,7 +13,7 @@ typedef struct {
     const char *schema; /* NULL where the database has none */
     bool is_elsewhere;  /* --schema named it */
     bool exists;
-    const char *format, *plan, *run, *partition, *failure, *runner, *event, *sample, *sequence;
+    const char *format, *plan, *run, *partition, *failure, *cause, *runner, *event, *sample, *sequence;
 } Ledger;
 
 /* Writes nothing. `schema` is NULL for the connection's own. Refuses a format newer than LEDGER_FORMAT. */

@@ -226,14 +226,19 @@ bool run_fence(const Ledger *ledger, Run *run, Error **error)
                         ledger->partition, run->epoch, run->id);
 }
 
-bool run_withdraw(const Ledger *ledger, int64_t run_id, Error **error)
+static bool delete_records(const Ledger *ledger, int64_t run_id, Error **error)
 {
-    const char *const tables[] = {ledger->partition, ledger->failure, ledger->event, ledger->sample};
+    const char *const tables[] = {ledger->partition, ledger->failure, ledger->cause, ledger->event, ledger->sample};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         if (!session_exec(ledger->session, error, "DELETE FROM %s WHERE run_id = %" PRId64, tables[i], run_id))
             return false;
     }
-    return run_set(ledger, run_id, error, "phase = 'staging'");
+    return true;
+}
+
+bool run_withdraw(const Ledger *ledger, int64_t run_id, Error **error)
+{
+    return delete_records(ledger, run_id, error) && run_set(ledger, run_id, error, "phase = 'staging'");
 }
 
 void run_sweep(const Ledger *ledger, const char *name)
@@ -243,7 +248,7 @@ void run_sweep(const Ledger *ledger, const char *name)
                                          ledger->run, bind_text(arena, name));
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         const int64_t run_id = rows_int(rows, row, 0);
-        if (stage_drop(ledger, run_id, NULL))
+        if (stage_drop(ledger, run_id, NULL) && delete_records(ledger, run_id, NULL))
             session_exec(ledger->session, NULL, "DELETE FROM %s WHERE id = %" PRId64, ledger->run, run_id);
     }
 }

@@ -109,7 +109,7 @@ static void add_runners(const Status *status, Arena *arena, GPtrArray *lines)
 static void add_errors(const Status *status, Arena *arena, GPtrArray *lines)
 {
     int64_t unshown = status->tally.of[KEY_FAILED] + status->tally.of[KEY_IN_DOUBT] + status->tally.of[KEY_CONFLICT];
-    if (status->errors->len)
+    if (unshown)
         add_gap(lines);
     for (guint i = 0; i < MIN(status->errors->len, MOST_CAUSES); i++) {
         const FailureGroup *group = status->errors->pdata[i];
@@ -120,7 +120,7 @@ static void add_errors(const Status *status, Arena *arena, GPtrArray *lines)
         words_fold(arena, lines, "    ", words_cut(arena, group->message, LONGEST_ERROR));
         unshown -= group->count;
     }
-    if (status->errors->len > MOST_CAUSES)
+    if (unshown > 0)
         arena_add(arena, lines, "  and %s for other causes", text_counted(arena, unshown, "key"));
 }
 
