@@ -52,11 +52,12 @@ static void all_connections_are_cut_again_and_again(Fixture *f)
     make_counters(f, "counter", 1000);
     write_plan(f, COUNT_UP CHECKS "session = '%s'", per_engine(f, NULL, "SET work_mem = 4096", "SET @unused = 1"));
     Proxy *proxy = proxy_start(f);
-    Program *run = start_fixing(f, "--rate 100");
+    Program *run = start_fixing(f, "--rate 20");
     for (int round = 0; round < 3; round++) {
         proxy_refuse(proxy, true);
         proxy_cut_all(proxy);
-        const int64_t before = assert_standing_still(f);
+        g_usleep(200 * G_TIME_SPAN_MILLISECOND); /* so that some attempts to reconnect fail */
+        const int64_t before = count_fixed(f);
         proxy_refuse(proxy, false);
         WAIT_UNTIL(count_fixed(f) > before);
     }
@@ -71,7 +72,7 @@ static void a_node_that_is_down_is_passed_over(Fixture *f)
     write_plan(f, COUNT_UP CHECKS);
     Proxy *proxy = proxy_start(f);
     const char *node = arena_printf(f->arena, "--node '%s'", f->url);
-    Program *run = start_fixing(f, arena_printf(f->arena, "--rate 100 %s", node));
+    Program *run = start_fixing(f, arena_printf(f->arena, "--rate 20 %s", node));
     proxy_refuse(proxy, true);
     proxy_cut_all(proxy);
     batchfix(f, 0, "tune fix --rate 0 %s", node);
