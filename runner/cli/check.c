@@ -5,6 +5,7 @@ static ExitCode check(Cli *cli)
 {
     if (!cli_parse(cli, NULL) || !cli_open_plan(cli, SESSION_READER))
         return cli_exit(cli);
+    cli_fail_on_signals();
     const Plan *plan = review_find_plan(&cli->job, &cli->error);
     Review *review = plan ? review_open(&cli->job, plan, false, &cli->error) : NULL;
     if (!review || !review_examine(review, -1, &cli->error))

@@ -1,9 +1,5 @@
 #include "cli/cli.h"
 
-#include <signal.h>
-#include <unistd.h>
-
-#include "base/interrupt.h"
 #include "report/status.h"
 #include "sql/cluster.h"
 
@@ -103,22 +99,6 @@ bool cli_open_plan(Cli *cli, SessionAccess access)
             console_say(&cli->terminal, "batchfix: warning: %s: %s", plan, warning);
     }
     return cli_connect(cli, access);
-}
-
-static void on_signal(int number G_GNUC_UNUSED)
-{
-    if (interrupt_request())
-        _exit(EXIT_WORK_LEFT);
-}
-
-void cli_catch_signals(void)
-{
-    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    struct sigaction hang_up;
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
-        sigaction(SIGHUP, &action, NULL);
 }
 
 bool cli_show_status(Cli *cli)

@@ -79,8 +79,11 @@ bool cli_duration(Cli *cli, const char *option, const char *text, int64_t *secon
 bool cli_connect(Cli *cli, SessionAccess access);
 /* Reads PLAN, the first argument, as a file or a name; then connects. */
 bool cli_open_plan(Cli *cli, SessionAccess access);
-/* From now on a signal asks the work to stop. A second one ends the process at once, which is just as safe. */
+/* From now on a signal asks the work to stop, and cancels any statement but a batch's. A second one ends the process
+ * at once, which is just as safe, with EXIT_WORK_LEFT. */
 void cli_catch_signals(void);
+/* The same for a command that moves no keys, and so ends with EXIT_ERROR. */
+void cli_fail_on_signals(void);
 
 /* Prints the status of the job's run to standard output. */
 bool cli_show_status(Cli *cli);

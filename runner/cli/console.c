@@ -163,8 +163,8 @@ static const char *describe_progress(Arena *arena, const Progress *progress, boo
     if (progress->waiting_for)
         arena_add(arena, parts, "waiting for %s", progress->waiting_for);
     else if (progress->keys_per_second > 0)
-        arena_add(arena, parts, "%s/s  ETA %s", text_count(arena, progress->keys_per_second),
-                  text_duration(arena, (double)left / (double)progress->keys_per_second));
+        arena_add(arena, parts, "%s/s  ETA %s", words_rate(arena, progress->keys_per_second),
+                  text_duration(arena, (double)left / progress->keys_per_second));
     if (tally->of[bad])
         arena_add(arena, parts, "%s %s", text_count(arena, tally->of[bad]), key_status_field(bad));
     return arena_join(arena, parts, "  ");

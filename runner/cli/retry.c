@@ -4,18 +4,17 @@
 static ExitCode retry(Cli *cli)
 {
     gboolean accept_changes = false;
-    const char *fingerprint = NULL;
     const GOptionEntry options[] = {
         FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
-        TEXT_OPTION("fingerprint", &fingerprint, "HASH", "refuse a plan or keys with any other"),
+        TEXT_OPTION("fingerprint", &cli->job.fingerprint, "HASH", "refuse a plan or keys with any other"),
         {0},
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
     cli_catch_signals();
     Outcome outcome = OUTCOME_DONE;
-    fixing_retry(&cli->job, &(FixOptions){{.accept_changes = accept_changes}, cli->selector, cli->pace, fingerprint},
-                 &outcome, &cli->error);
+    fixing_retry(&cli->job, &(FixOptions){{.accept_changes = accept_changes}, cli->selector, cli->pace}, &outcome,
+                 &cli->error);
     return cli_exit_after_work(cli, outcome);
 }
 

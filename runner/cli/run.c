@@ -4,11 +4,11 @@
 static ExitCode run(Cli *cli)
 {
     gboolean again = false, accept_changes = false;
-    const char *fingerprint = NULL, *at = NULL, *every = NULL;
+    const char *at = NULL, *every = NULL;
     const GOptionEntry options[] = {
         FLAG_OPTION("again", &again, "start a new run of the plan"),
         FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
-        TEXT_OPTION("fingerprint", &fingerprint, "HASH", "refuse a plan or keys with any other"),
+        TEXT_OPTION("fingerprint", &cli->job.fingerprint, "HASH", "refuse a plan or keys with any other"),
         TEXT_OPTION("at", &at, "TIME", "wait until then, as in 22:00 or '2027-03-01 22:00'"),
         TEXT_OPTION("every", &every, "TIME", "start a new run at this interval, as in 15m"),
         {0},
@@ -18,7 +18,7 @@ static ExitCode run(Cli *cli)
     if (again && cli->run_number)
         error_set(&cli->error, ERROR_REFUSED, "--again starts a new run, so it cannot go with --run");
     const FixOptions fixing = {
-        {.again = again, .accept_changes = accept_changes, .will_change = true}, cli->selector, cli->pace, fingerprint};
+        {.again = again, .accept_changes = accept_changes, .will_change = true}, cli->selector, cli->pace};
     if (!cli->error && (at || every))
         return schedule_run(cli, at, every, &fixing);
     if (cli->error || !cli_open_plan(cli, SESSION_WRITER))

@@ -13,6 +13,7 @@ static bool is_over(const Job *job, const Plan *plan)
 static bool print_runbook(Cli *cli)
 {
     Job *job = &cli->job;
+    cli_fail_on_signals();
     const Plan *plan = review_find_plan(job, &cli->error);
     if (!plan)
         return false;

@@ -12,7 +12,7 @@ static ExitCode stage(Cli *cli)
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
-    cli_catch_signals();
+    cli_fail_on_signals();
     cli->terminal.yes = true; /* it changes none of the user's data */
     Fix *fix = NULL;
     if (staging_ensure(&cli->job, &(StagingOptions){again, replace, accept_changes, false, 0}, &fix, &cli->error)) {

@@ -73,15 +73,16 @@ static void watch(const View *view, Error **error)
     guint printed_states = 0;
     bool was_attended = false;
     int drawn = 0;
-    cli_catch_signals();
+    cli_fail_on_signals();
     do {
         g_autoptr(Arena) arena = arena_new();
         const GPtrArray *statuses = look(view, arena, error);
-        if (!statuses) {
-            if (!outage_recover(&outage, view->cli->job.ledger->session, error))
-                return;
+        if (!statuses && outage_recover(&outage, view->cli->job.ledger->session, error))
             continue;
-        }
+        if (interrupt_requested())
+            error_clear(error);
+        if (!statuses)
+            return;
         outage = (Outage){.nodes = outage.nodes};
         bool is_last = true;
         guint states = 1;

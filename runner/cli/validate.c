@@ -33,7 +33,10 @@ static ExitCode validate(Cli *cli)
         error_set(&cli->error, ERROR_REFUSED, "validate needs either --pre or --post");
     const Phase phase = pre ? PHASE_PRE : PHASE_POST;
     Validated validated;
-    if (cli->error || !cli_open_plan(cli, SESSION_WRITER) || !validate_alone(&cli->job, phase, &validated, &cli->error))
+    if (cli->error || !cli_open_plan(cli, SESSION_WRITER))
+        return cli_exit(cli);
+    cli_fail_on_signals();
+    if (!validate_alone(&cli->job, phase, &validated, &cli->error))
         return cli_exit(cli);
     print(cli, format, phase, validated.results);
     return validated.verdict == VERDICT_PASSED ? EXIT_DONE : EXIT_CHECK_FAILED;

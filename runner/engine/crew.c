@@ -9,6 +9,7 @@
 #define LONGEST_REVISIT_PAUSE G_TIME_SPAN_SECOND
 #define DIRECTION_LASTS G_TIME_SPAN_SECOND
 #define NOTICEABLE_WAIT (500 * G_TIME_SPAN_MILLISECOND)
+#define SLOW_BATCH (2 * G_TIME_SPAN_SECOND) /* longer than any waits for a lock */
 
 struct Crew {
     const Work *work;
@@ -18,7 +19,7 @@ struct Crew {
     guint count, first_open;
     Tempo tempo;
     char *hold;
-    int64_t directed_at;
+    int64_t held_at, directed_at;
     GArray *errands;
     bool finished;
     Error *error;
@@ -66,6 +67,7 @@ void crew_direct(Crew *crew, Tempo tempo, const char *hold)
 {
     pthread_mutex_lock(&crew->lock);
     crew->tempo = tempo;
+    crew->held_at = crew->hold ? crew->held_at : g_get_monotonic_time();
     g_free(crew->hold);
     crew->hold = g_strdup(hold);
     crew->directed_at = g_get_monotonic_time();
@@ -80,14 +82,28 @@ void crew_finish(Crew *crew)
     pthread_mutex_unlock(&crew->lock);
 }
 
+static Errand *errand_of(Crew *crew, guint thread)
+{
+    g_array_set_size(crew->errands, MAX(crew->errands->len, thread + 1));
+    return &g_array_index(crew->errands, Errand, thread);
+}
+
+static bool find_errand(Crew *crew, int64_t since, guint *thread)
+{
+    for (; *thread < crew->errands->len; ++*thread) {
+        const int64_t began_at = errand_of(crew, *thread)->since;
+        if (began_at && began_at <= since)
+            return true;
+    }
+    return false;
+}
+
 bool crew_find_errand(Crew *crew, int64_t since, guint *thread, Errand *errand)
 {
-    bool found = false;
     pthread_mutex_lock(&crew->lock);
-    for (; !found && *thread < crew->errands->len; *thread += !found) {
-        *errand = g_array_index(crew->errands, Errand, *thread);
-        found = errand->since && errand->since < since;
-    }
+    const bool found = find_errand(crew, since, thread);
+    if (found)
+        *errand = *errand_of(crew, *thread);
     pthread_mutex_unlock(&crew->lock);
     return found;
 }
@@ -107,12 +123,23 @@ bool crew_watch(Crew *crew, int64_t microseconds)
     return goes_on;
 }
 
+/* A batch that is still under way is work, however slow, and no wait. */
+static const char *reason_to_wait(Crew *crew)
+{
+    const int64_t now = g_get_monotonic_time();
+    if (crew->hold)
+        return find_errand(crew, crew->held_at, &(guint){0}) ? NULL : crew->hold;
+    if (now - crew->progressed_at <= NOTICEABLE_WAIT)
+        return NULL;
+    if (crew->outages)
+        return "the database to come back";
+    return find_errand(crew, now - SLOW_BATCH, &(guint){0}) ? NULL : crew->obstacle;
+}
+
 const char *crew_waiting_for(Crew *crew, Arena *arena)
 {
     pthread_mutex_lock(&crew->lock);
-    const char *reason = arena_copy(arena, crew->hold);
-    if (!reason && g_get_monotonic_time() - crew->progressed_at > NOTICEABLE_WAIT)
-        reason = crew->outages ? "the database to come back" : crew->obstacle;
+    const char *reason = arena_copy(arena, reason_to_wait(crew));
     pthread_mutex_unlock(&crew->lock);
     return reason;
 }
@@ -223,6 +250,7 @@ bool crew_pass(Crew *crew, guint thread, int64_t microseconds)
         clock_wait(&crew->changed, &crew->lock, left > 0 ? MIN(left, IDLE_SLICE) : IDLE_SLICE);
     }
     const bool may_pass = !is_dismissed(crew, thread);
+    errand_of(crew, thread)->since = may_pass ? g_get_monotonic_time() : 0;
     pthread_mutex_unlock(&crew->lock);
     return may_pass;
 }
@@ -256,8 +284,7 @@ bool crew_check_failures(const Work *work, int64_t failed, Error **error)
 void crew_note_errand(Crew *crew, guint thread, Errand errand)
 {
     pthread_mutex_lock(&crew->lock);
-    g_array_set_size(crew->errands, MAX(crew->errands->len, thread + 1));
-    g_array_index(crew->errands, Errand, thread) = errand;
+    *errand_of(crew, thread) = errand;
     pthread_mutex_unlock(&crew->lock);
 }
 

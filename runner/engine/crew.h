@@ -59,8 +59,8 @@ Tempo crew_tempo(Crew *crew);
 Track *crew_take(Crew *crew, guint thread);
 /* With `busy`, someone else holds the partition for now. */
 void crew_return(Crew *crew, Track *track, bool busy);
-/* Waits `microseconds`, or less if the rate changes, and then while there is a hold. False if the thread should stop.
- */
+/* Waits `microseconds`, or less if the rate changes, and then while there is a hold. The thread's errand then begins
+ * anew. False if it should stop. */
 bool crew_pass(Crew *crew, guint thread, int64_t microseconds);
 /* Counts a committed batch, and stops at `max_failures`. */
 void crew_count(Crew *crew, const Tally *change, int64_t keys);

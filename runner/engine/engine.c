@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "base/interrupt.h"
+#include "engine/halt.h"
 #include "engine/thread.h"
 #include "engine/throttle.h"
 #include "engine/watchdog.h"
@@ -85,14 +86,14 @@ static Tempo choose_tempo(const Work *work, const RunControls *tuned)
 static bool check_going_on(const Work *work, const Sighting *sighting, Error **error)
 {
     const Tally *tally = &sighting->tally;
+    if (!work->is_bookkeeping && sighting->controls.stops != work->stops)
+        return error_set(error, ERROR_STOPPED, "stopped by `batchfix stop`");
     if (interrupt_requested())
         return error_set(error, ERROR_STOPPED, "stopped by a signal");
     if (work->is_bookkeeping)
         return true;
     if (sighting->is_gone)
         return error_set(error, ERROR_STOPPED, "another command has replaced this run");
-    if (sighting->controls.stops != work->stops)
-        return error_set(error, ERROR_STOPPED, "stopped by `batchfix stop`");
     if (work->step.from != KEY_PENDING)
         return true;
     return (tally->of[KEY_IN_DOUBT] == 0 || engine_report_doubt(error)) &&
@@ -128,6 +129,14 @@ static const char *choose_hold(Supervisor *supervisor, const Sighting *sighting,
     return closed ? closed : throttle_hold(supervisor->throttle, arena);
 }
 
+static void show_progress(const Work *work, const Sighting *sighting, const char *waiting_for)
+{
+    presence_note_waiting(work->presence, waiting_for);
+    if (!work->is_bookkeeping)
+        work->on_progress(&(Progress){sighting->tally, work->step.from, sighting->keys_per_second, waiting_for},
+                          work->context);
+}
+
 static void supervise(Supervisor *supervisor)
 {
     const Work *work = supervisor->work;
@@ -148,12 +157,7 @@ static void supervise(Supervisor *supervisor)
     }
     crew_direct(crew, tempo, hold);
     staff(supervisor->hands, work, crew, tempo.threads);
-
-    const Progress progress = {sighting.tally, work->step.from, sighting.keys_per_second,
-                               crew_waiting_for(crew, arena)};
-    presence_note_waiting(work->presence, progress.waiting_for);
-    if (!work->is_bookkeeping)
-        work->on_progress(&progress, work->context);
+    show_progress(work, &sighting, crew_waiting_for(crew, arena));
 }
 
 /* A batch under way may take as long as it needs. */
@@ -166,11 +170,31 @@ static void await_batches(Supervisor *supervisor)
     }
 }
 
+static Throttle *start_throttle(const Work *work)
+{
+    return work->is_bookkeeping ? NULL : throttle_start((ProbeSite){work->plan, work->like, work->nodes, work->links});
+}
+
+bool engine_await_turn(const Work *work, Error **error)
+{
+    g_autoptr(Throttle) throttle = start_throttle(work);
+    Supervisor supervisor = {work, .throttle = throttle};
+    for (;; g_usleep(SUPERVISION_INTERVAL)) {
+        g_autoptr(Arena) arena = arena_new();
+        const Sighting sighting = presence_sighting(work->presence);
+        const bool goes_on = check_going_on(work, &sighting, error) && check_sight(&supervisor, &sighting, error);
+        const char *hold = goes_on ? choose_hold(&supervisor, &sighting, arena) : NULL;
+        show_progress(work, &sighting, hold);
+        if (!hold)
+            return goes_on;
+    }
+}
+
 bool engine_run(const Work *work, Tally *moved, Error **error)
 {
+    halt_shelter(true);
     g_autoptr(Crew) crew = crew_new(work);
-    g_autoptr(Throttle) throttle =
-        work->is_bookkeeping ? NULL : throttle_start((ProbeSite){work->plan, work->like, work->nodes, work->links});
+    g_autoptr(Throttle) throttle = start_throttle(work);
     Supervisor supervisor = {work, crew, g_ptr_array_new_with_free_func((GDestroyNotify)end_hand), throttle,
                              .began_at = g_get_monotonic_time()};
     do
@@ -178,6 +202,7 @@ bool engine_run(const Work *work, Tally *moved, Error **error)
     while (crew_watch(crew, SUPERVISION_INTERVAL));
     await_batches(&supervisor);
     g_ptr_array_unref(supervisor.hands);
+    halt_shelter(false);
     presence_note_waiting(work->presence, NULL);
     return crew_result(crew, moved, error);
 }

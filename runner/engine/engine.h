@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     Tally tally;    /* of the whole run */
     KeyStatus from; /* the status that is being emptied */
-    int64_t keys_per_second;
+    double keys_per_second;
     const char *waiting_for;
 } Progress;
 
@@ -59,6 +59,9 @@ typedef struct {
 /* Returns once none of the selected keys is left, but for those that a FAILED key holds back. A signal, `stop` and
  * `max_failures` give ERROR_STOPPED. `moved`, unless NULL, gets what this call is known to have done. */
 bool engine_run(const Work *work, Tally *moved, Error **error);
+
+/* Waits until a batch could begin, for a change that is no batch. Fails as engine_run does. */
+bool engine_await_turn(const Work *work, Error **error);
 
 /* Sets the ERROR_IN_DOUBT that stops a run. Returns false. */
 bool engine_report_doubt(Error **error);

@@ -33,29 +33,41 @@ struct Presence {
     pthread_cond_t wake;
     bool stopping;
     bool has_news;
-    Session *guarded;
+    int64_t heeded_run_id, heeded_stops;
     int64_t run_id;
     Direction direction;
     Sighting sighting;
     GPtrArray *sessions;
     char *waiting_for;
-    int64_t moved, committed_at, attached_at, noted_at;
+    int64_t moved, committed_at, attached_at, set_off_at, noted_at;
     int64_t visiting_since; /* 0 between visits */
     char *trouble;
     Meter speed, sample;
-    char *waited_for; /* at some time during the sample */
+    int64_t last_measured; /* keys */
+    char *waited_for;      /* at some time during the sample */
 };
+
+/* Measures from commit to commit, so that a run whose keys take longer than a beat has a rate too. */
+static void measure_speed(Presence *presence, int64_t now)
+{
+    const int64_t moved = presence->moved - presence->speed.moved_before;
+    const int64_t span = (moved ? presence->committed_at : now) - presence->speed.since;
+    const double seconds = (double)MAX(span, 1) / G_TIME_SPAN_SECOND;
+    double *speed = &presence->sighting.keys_per_second;
+    if (moved == 0) { /* it falls once the next commit is long overdue */
+        *speed = MIN(*speed, 2 * (double)presence->last_measured / seconds);
+    } else if (*speed == 0 || now - presence->speed.since >= BEAT_INTERVAL) {
+        *speed = *speed > 0 ? (*speed + (double)moved / seconds) / 2 : (double)moved / seconds;
+        presence->speed = (Meter){presence->committed_at, presence->moved};
+        presence->last_measured = moved;
+    }
+}
 
 static Heartbeat compose(Presence *presence, Arena *arena)
 {
     pthread_mutex_lock(&presence->lock);
-    const int64_t now = g_get_monotonic_time(), span = now - presence->speed.since;
-    if (presence->run_id && (span >= BEAT_INTERVAL || presence->sighting.keys_per_second == 0)) {
-        const int64_t latest = (presence->moved - presence->speed.moved_before) * G_TIME_SPAN_SECOND / MAX(span, 1);
-        int64_t *smoothed = &presence->sighting.keys_per_second;
-        *smoothed = *smoothed ? (*smoothed + latest) / 2 : latest;
-        presence->speed = (Meter){now, presence->moved};
-    }
+    const int64_t now = g_get_monotonic_time();
+    measure_speed(presence, now);
     GPtrArray *ids = arena_list(arena);
     FOR_EACH (const char, id, presence->sessions) {
         if (id)
@@ -66,6 +78,7 @@ static Heartbeat compose(Presence *presence, Arena *arena)
                                  arena_join(arena, ids, ","),
                                  arena_copy(arena, presence->waiting_for),
                                  presence->sighting.keys_per_second,
+                                 now - presence->set_off_at,
                                  presence->committed_at ? now - presence->committed_at : -1};
     presence->has_news = false;
     pthread_mutex_unlock(&presence->lock);
@@ -109,6 +122,19 @@ static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error
     return is_read;
 }
 
+static bool heed_stop(Presence *presence, const Ledger *ledger, Error **error)
+{
+    pthread_mutex_lock(&presence->lock);
+    const int64_t run_id = presence->heeded_run_id, stops = presence->heeded_stops;
+    pthread_mutex_unlock(&presence->lock);
+    RunControls controls = {.stops = stops};
+    if (run_id && !run_read_controls(ledger, run_id, &controls, error))
+        return false;
+    if (controls.stops != stops)
+        interrupt_request();
+    return true;
+}
+
 static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
 {
     const bool is_new = !presence->session;
@@ -118,7 +144,7 @@ static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
         return false;
     g_autoptr(Arena) arena = arena_new();
     const Ledger ledger = ledger_on(presence->ledger, presence->session);
-    if (run_id && !look(presence, &ledger, run_id, error))
+    if (!heed_stop(presence, &ledger, error) || (run_id && !look(presence, &ledger, run_id, error)))
         return false;
     if (!beats)
         return true;
@@ -135,11 +161,9 @@ static void keep_present(void *data)
     pthread_mutex_lock(&presence->lock);
     while (!presence->stopping) {
         clock_wait(&presence->wake, &presence->lock, LOOK_INTERVAL);
-        if (presence->guarded && interrupt_requested())
-            db_cancel(session_db(presence->guarded));
         const int64_t run_id = presence->run_id;
         const bool beats = presence->has_news || g_get_monotonic_time() - beaten_at >= BEAT_INTERVAL;
-        if (presence->stopping || !(run_id || beats))
+        if (presence->stopping || !(run_id || presence->heeded_run_id || beats))
             continue;
         presence->visiting_since = g_get_monotonic_time();
         pthread_mutex_unlock(&presence->lock);
@@ -210,7 +234,7 @@ bool presence_attach(Presence *presence, const Run *run, Error **error)
     presence->run_id = run->id;
     presence->direction = run->direction;
     presence->sighting = (Sighting){.controls = run->controls};
-    presence->attached_at = g_get_monotonic_time();
+    presence->attached_at = presence->set_off_at = g_get_monotonic_time();
     presence->speed = presence->sample = (Meter){presence->attached_at, presence->moved};
     pthread_mutex_unlock(&presence->lock);
     g_autoptr(Arena) arena = arena_new();
@@ -219,10 +243,11 @@ bool presence_attach(Presence *presence, const Run *run, Error **error)
            runner_beat(presence->ledger, presence->name, presence->id, &heartbeat, error);
 }
 
-void presence_guard(Presence *presence, Session *session)
+void presence_heed_stop(Presence *presence, int64_t run_id, int64_t stops)
 {
     pthread_mutex_lock(&presence->lock);
-    presence->guarded = session;
+    presence->heeded_run_id = run_id;
+    presence->heeded_stops = stops;
     pthread_mutex_unlock(&presence->lock);
 }
 
@@ -273,6 +298,7 @@ void presence_note_waiting(Presence *presence, const char *reason)
     if (g_strcmp0(reason, presence->waiting_for) != 0) {
         g_free(presence->waiting_for);
         presence->waiting_for = g_strdup(reason);
+        presence->set_off_at = g_get_monotonic_time();
         presence->has_news = true;
     }
     if (!presence->waited_for)

@@ -10,9 +10,9 @@ typedef struct Presence Presence;
 typedef struct {
     RunControls controls;
     Tally tally;
-    int64_t keys_per_second; /* of this runner */
-    int64_t seen_at;         /* by the monotonic clock */
-    bool is_gone;            /* another command has replaced the run */
+    double keys_per_second; /* of this runner */
+    int64_t seen_at;        /* by the monotonic clock */
+    bool is_gone;           /* another command has replaced the run */
 } Sighting;
 
 /* `ledger`, `nodes` (Address pointers) and `name` must outlive it. The calling thread's session joins and leaves. */
@@ -22,8 +22,8 @@ int64_t presence_id(const Presence *presence);
 
 /* From now on it moves keys of `run`. */
 bool presence_attach(Presence *presence, const Run *run, Error **error);
-/* A signal cancels the statement that `session` is running, until this is called with NULL. */
-void presence_guard(Presence *presence, Session *session);
+/* Until this is called with 0, it acts as a signal would once the run's count of stops differs from `stops`. */
+void presence_heed_stop(Presence *presence, int64_t run_id, int64_t stops);
 
 /* Any thread may call these. */
 Sighting presence_sighting(Presence *presence);

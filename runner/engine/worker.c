@@ -292,7 +292,6 @@ static bool pass(Worker *worker, int64_t microseconds)
     const int64_t began_at = g_get_monotonic_time();
     note_errand(worker, false);
     const bool may_pass = crew_pass(worker->crew, worker->thread, microseconds);
-    note_errand(worker, may_pass);
     if (worker->outage.since)
         worker->outage.since += g_get_monotonic_time() - began_at;
     return may_pass;

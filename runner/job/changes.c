@@ -86,10 +86,11 @@ bool changes_reconcile(Job *job, bool accept, Error **error)
     g_autofree char *description = NULL;
     const PlanChange change = given ? plan_compare(stored, given, &description) : CHANGE_NONE;
     if (change == CHANGE_NONE)
-        return job_use_plan(job, stored, error);
+        return staging_check_fingerprint(job, stored, job->run->keys_digest, error) && job_use_plan(job, stored, error);
     if (!accept || change == CHANGE_OF_ROWS)
         return refuse_change(job, change, description, error);
-    return accept_change(job, stored, given, description, error);
+    return staging_check_fingerprint(job, given, job->run->keys_digest, error) &&
+           accept_change(job, stored, given, description, error);
 }
 
 Fix *changes_open_fix(Job *job, Error **error)

@@ -52,15 +52,59 @@ static bool has_tables(const Job *job, const Run *run, bool *found, Error **erro
     return tables || run->phase != RUN_CLEANED;
 }
 
+static bool is_anyone_at_work(const GPtrArray *runners)
+{
+    FOR_EACH (const Runner, runner, runners) {
+        if (runner->health == RUNNER_ALIVE)
+            return true;
+    }
+    return false;
+}
+
+static bool sweep_plan(const Job *job, const char *name, int64_t *swept, Error **error)
+{
+    const GPtrArray *runners = runner_list(job->ledger, job->arena, name, error);
+    if (!runners || is_anyone_at_work(runners))
+        return runners != NULL;
+    Job sweeper = *job;
+    sweeper.name = name;
+    const bool has_duty = job_take_duty(&sweeper, error);
+    if (has_duty)
+        run_sweep(job->ledger, name);
+    job_release_duty(&sweeper, has_duty);
+    job_leave(&sweeper);
+    int64_t left = 0;
+    if (!has_duty || !run_find_staging(job->ledger, name, &left, error))
+        return false;
+    job_say(job, "%s what an unfinished staging of \"%s\" had left", left ? "could not drop" : "dropped", name);
+    *swept += !left;
+    return true;
+}
+
+/* Nothing can be resumed or backed out from what a killed staging has left, so this asks nobody. */
+static bool sweep(const Job *job, int64_t *swept, Error **error)
+{
+    const GPtrArray *names = run_list_staging(job->ledger, job->arena, error);
+    for (guint i = 0; names && i < names->len; i++) {
+        if ((!job->name || g_str_equal(job->name, names->pdata[i])) && !sweep_plan(job, names->pdata[i], swept, error))
+            return false;
+    }
+    return names != NULL;
+}
+
 bool clean_run(Job *job, int64_t *cleaned, Error **error)
 {
+    if (!sweep(job, cleaned, error) || !job_find_run(job, error))
+        return false;
+    if (*cleaned && !job->run)
+        return true;
     bool found = false;
     if (!job_require_run(job, error) || !job_require_idle(job, NULL, error) ||
         !has_tables(job, job->run, &found, error))
         return false;
     GPtrArray *lines = arena_list(job->arena);
     g_ptr_array_add(lines, (void *)describe_run(job));
-    *cleaned = found;
+    *cleaned += found;
     return !found || (confirm(job, lines, error) && drop_run(job, error));
 }
 
@@ -111,7 +155,7 @@ bool clean_older(Job *job, int64_t seconds, int64_t *cleaned, Error **error)
 {
     const GPtrArray *runs = list_runs(job, error);
     GPtrArray *chosen = arena_list(job->arena), *lines = arena_list(job->arena);
-    if (!runs)
+    if (!runs || !sweep(job, cleaned, error))
         return false;
     FOR_EACH (Run, run, runs) {
         bool due = false;

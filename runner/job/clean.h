@@ -1,4 +1,5 @@
-/* `clean`: drops runs' staging tables and images, and keeps their counters and history. */
+/* `clean`: drops runs' staging tables and images, and keeps their counters and history. It also drops what
+ * killed stagings have left. */
 #pragma once
 
 #include "job/job.h"

@@ -16,18 +16,6 @@
 #include "source/file.h"
 #include "source/rejects.h"
 
-static bool check_fingerprint(const Job *job, const char *wanted, Error **error)
-{
-    const char *unstaged = staging_fingerprint(job->arena, job->plan, NULL);
-    if (!wanted || g_ascii_strcasecmp(wanted, job->run->fingerprint) == 0 || g_ascii_strcasecmp(wanted, unstaged) == 0)
-        return true;
-    error_set(error, ERROR_REFUSED, "the fingerprint of this run is %s, not %s", job->run->fingerprint, wanted);
-    return error_hint(error,
-                      "The plan, its validations, its parameters or its keys are not those that were reviewed. "
-                      "Have `batchfix runbook %s` reviewed again.",
-                      job_word(job));
-}
-
 static bool check_may_fix(const Job *job, Error **error)
 {
     const Direction fixing = DIRECTION_FIX;
@@ -56,7 +44,10 @@ static bool confirm(const Job *job, const char *verb, int64_t keys, Error **erro
 static bool check_phase(Job *job, Phase phase, Verdict *verdict, Error **error)
 {
     Validated validated;
-    if (!validate_phase(job, phase, &validated, error))
+    presence_heed_stop(job->presence, job->run->id, job_earlier_stops(job));
+    const bool has_run = validate_phase(job, phase, &validated, error);
+    presence_heed_stop(job->presence, 0, 0);
+    if (!has_run)
         return false;
     *verdict = validated.verdict;
     if (validated.verdict != VERDICT_NONE)
@@ -128,8 +119,7 @@ static bool conclude(Job *job, Outcome *outcome, Error **error)
 {
     if (awaits_post(job)) {
         if (interrupt_requested())
-            return error_set(error, ERROR_STOPPED, "stopped by a signal before post; `batchfix run %s` runs it",
-                             job_word(job));
+            return error_set(error, ERROR_STOPPED, "stopped before post; `batchfix run %s` runs it", job_word(job));
         Verdict post = VERDICT_NONE;
         const bool ended = job_take_duty(job, error) && job_refresh(job, error) &&
                            (!awaits_post(job) ||
@@ -153,18 +143,24 @@ static bool is_import(const Job *job)
     return job->given && job->given->source.inputs;
 }
 
+/* `consequence` is what that means for the command. */
+static bool refuse_backed_out(const Job *job, const char *consequence, Error **error)
+{
+    const bool in_part = tally_applied(&job->tally) > 0;
+    error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" was backed out%s, and %s", job->run->number, job->name,
+              in_part ? " in part" : "", consequence);
+    return error_hint(
+        error, "`batchfix retry %s --status reverted` applies the reverted keys again, and %s.", job_word(job),
+        in_part ? arena_printf(job->arena, "`batchfix backout %s` reverts the rest", job_word(job))
+                : arena_printf(job->arena, "`%s --again` stages anew", is_import(job) ? "import" : "run"));
+}
+
 static bool report_finished(Job *job, Outcome *outcome, Error **error)
 {
-    const Tally *tally = &job->tally;
-    if (tally->of[KEY_IN_DOUBT])
+    if (job->tally.of[KEY_IN_DOUBT])
         return engine_report_doubt(error);
-    if (job->run->direction == DIRECTION_BACKOUT) {
-        error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" was backed out%s, and `run` applies no reverted key",
-                  job->run->number, job->name, tally_applied(tally) ? " in part" : "");
-        return error_hint(error,
-                          "`batchfix retry %s --status reverted` applies the same keys, and `%s --again` stages anew.",
-                          job_word(job), is_import(job) ? "import" : "run");
-    }
+    if (job->run->direction == DIRECTION_BACKOUT)
+        return refuse_backed_out(job, "`run` applies no reverted key", error);
     if (job->run->finished_at)
         job_say(job, "run %" PRId64 " of \"%s\" has already finished; nothing was changed%s", job->run->number,
                 job->name, is_import(job) ? ". Another --name loads the same bytes again" : "");
@@ -226,9 +222,7 @@ bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **e
     Fix *fix = NULL;
     if (!selector_statuses(&options->selector, STATUS_BIT(KEY_PENDING), STATUS_BIT(KEY_PENDING), &statuses, error))
         return error_hint(error, "`run` takes PENDING keys. `batchfix retry` takes failed, skipped and reverted ones.");
-    if (!staging_ensure(job, &options->staging, &fix, error) || !check_fingerprint(job, options->fingerprint, error))
-        return false;
-    if (!fix && !check_files(job, error))
+    if (!staging_ensure(job, &options->staging, &fix, error) || (!fix && !check_files(job, error)))
         return false;
     if (!job->run->started_at)
         tell_of_files(job);
@@ -253,7 +247,7 @@ bool fixing_retry(Job *job, const FixOptions *options, Outcome *outcome, Error *
     Statuses statuses = 0;
     if (!selector_statuses(&options->selector, STATUS_BIT(KEY_FAILED), allowed, &statuses, error) ||
         !job_require_run(job, error) || !changes_reconcile(job, options->staging.accept_changes, error) ||
-        !check_fingerprint(job, options->fingerprint, error) || !check_may_fix(job, error))
+        !check_may_fix(job, error))
         return false;
     if (!job->run->started_at) {
         error_set(error, ERROR_REFUSED, "run %" PRId64 " of \"%s\" has not started, so there is nothing to retry",
@@ -272,12 +266,11 @@ bool fixing_retry(Job *job, const FixOptions *options, Outcome *outcome, Error *
     if (readable)
         selection.filter =
             arena_printf(job->arena, "%s AND %s", readable, selection.filter ? selection.filter : "1 = 1");
-    if (selection.count == 0) {
+    if (selection.count == 0 && job->run->direction == DIRECTION_BACKOUT)
+        return refuse_backed_out(job, "no selected key is there to retry", error);
+    if (selection.count == 0)
         job_say(job, "no selected key is there to retry%s",
                 readable ? "; a bad line must be corrected and loaded again" : "");
-        if (job->run->direction == DIRECTION_BACKOUT)
-            return report_finished(job, outcome, error);
-    }
     if (!confirm(job, "Retry", selection.count, error) || !refresh_in_epoch(job, error) ||
         !work_enter(job, DIRECTION_FIX, "retry", &options->selector, error) ||
         !run_set(job->ledger, job->run->id, error, "finished_at = NULL, post = NULL"))

@@ -8,7 +8,6 @@ typedef struct {
     StagingOptions staging;
     Selector selector;
     Pace pace;
-    const char *fingerprint; /* refuse any other; or NULL */
 } FixOptions;
 
 bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **error);

@@ -47,6 +47,11 @@ static bool note_first_look(Job *job)
     return true;
 }
 
+int64_t job_earlier_stops(const Job *job)
+{
+    return job->run->id == job->first_run_id ? job->earlier_stops : 0;
+}
+
 bool job_find_run(Job *job, Error **error)
 {
     if (job->number)

@@ -1,6 +1,7 @@
 #include "job/preparing.h"
 
 #include "base/interrupt.h"
+#include "job/work.h"
 #include "sql/inserting.h"
 #include "step/insert.h"
 
@@ -46,9 +47,10 @@ static bool try_start(Job *job, const Fix *fix, Error **error)
 
 bool preparing_start(Job *job, const Fix *fix, Error **error)
 {
-    const int64_t deadline = g_get_monotonic_time() + TRUNCATE_PATIENCE;
-    if (!advance_identities(job, fix, error))
+    /* Or else the table would stand empty until the window opens or the pause ends. */
+    if ((job->plan->action.truncate && !work_await_turn(job, error)) || !advance_identities(job, fix, error))
         return false;
+    const int64_t deadline = g_get_monotonic_time() + TRUNCATE_PATIENCE;
     for (bool is_first = true; !try_start(job, fix, error); is_first = false) {
         if (!error_is(*error, ERROR_CONTENTION) || g_get_monotonic_time() > deadline)
             return false;

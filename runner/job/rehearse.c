@@ -209,12 +209,8 @@ static bool stage_sample(const Rehearser *rehearser, Run *run, Keys *keys, Error
     Session *owner = job->ledger->session;
     Staged staged;
     stage_assign(job->stage, job->ledger, job->arena, run->id);
-    presence_guard(job->presence, job->session);
-    const bool filled = since_find_mark(job, &rehearser->source->since_mark, error) &&
-                        narrow_source(rehearser, error) &&
-                        staging_fill(job, rehearser->source, rehearser->fix, run->id, &staged, error);
-    presence_guard(job->presence, NULL);
-    if (!filled)
+    if (!since_find_mark(job, &rehearser->source->since_mark, error) || !narrow_source(rehearser, error) ||
+        !staging_fill(job, rehearser->source, rehearser->fix, run->id, &staged, error))
         return false;
     run->total = staged.total;
     rehearser->rehearsal->total = MAX(rehearser->rehearsal->total, staged.total);

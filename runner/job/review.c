@@ -1,6 +1,10 @@
 #include "job/review.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
+#include "engine/probe.h"
+#include "job/work.h"
+#include "source/serials.h"
 
 /* Rough sizes on disk. */
 enum {
@@ -232,15 +236,46 @@ static const char *find_missed(const Review *review)
     return NULL;
 }
 
+/* A reviewer may lack a link or a right that the runners will have. */
+static bool try_throttle(Review *review, Error **error)
+{
+    const Job *job = review->job;
+    FOR_EACH (const PlanProbe, planned, job->plan->throttle) {
+        g_autoptr(Probe) probe = probe_new((ProbeSite){job->plan, job->session, job->nodes, job->links}, planned);
+        g_autoptr(Error) failure = NULL;
+        if (probe_read(probe, &(double){0}, &failure))
+            continue;
+        if (failure->class == ERROR_REFUSED && (!planned->link || g_hash_table_contains(job->links, planned->link)))
+            return error_move(error, &failure) || error_prefix(error, "throttle");
+        review_note(review, "throttle", "a run waits while %s cannot be read, as here: %s", probe_name(probe),
+                    failure->message);
+    }
+    return true;
+}
+
+static bool try_numbers(Review *review, Error **error)
+{
+    const Job *job = review->job;
+    g_autoptr(Error) failure = NULL;
+    if (serials_check(job->plan, job->ledger, review->is_exact ? review->count : 0, &failure))
+        return true;
+    if (failure->class != ERROR_STATEMENT)
+        return error_move(error, &failure);
+    review_note(review, "privilege", "this login cannot read the sequences: %s", failure->message);
+    return true;
+}
+
 bool review_examine(Review *review, int64_t keys, Error **error)
 {
     review->count = keys;
     review->is_exact = true;
-    if ((keys < 0 && !review_count(review, error)) || !review_try_sql(review, error))
+    if ((keys < 0 && !(review_count(review, error) && try_numbers(review, error))) || !review_try_sql(review, error) ||
+        !work_check_rollback(review->job, error) || !try_throttle(review, error))
         return blame_plan(review->job->plan, error);
     review_follow_deletes(review);
     review_find_surprises(review);
     estimate_space(review);
     review->missed = find_missed(review);
-    return true;
+    /* A finding may rest on a statement that was cancelled. */
+    return !interrupt_requested() || error_set(error, ERROR_STOPPED, "stopped by a signal");
 }

@@ -30,6 +30,17 @@ const char *staging_fingerprint(Arena *arena, const Plan *plan, const char *keys
     return arena_keep(arena, hash, g_free);
 }
 
+bool staging_check_fingerprint(const Job *job, const Plan *plan, const char *keys_digest, Error **error)
+{
+    const char *wanted = job->fingerprint, *whole = staging_fingerprint(job->arena, plan, keys_digest);
+    if (!wanted || g_ascii_strcasecmp(wanted, whole) == 0 ||
+        g_ascii_strcasecmp(wanted, staging_fingerprint(job->arena, plan, NULL)) == 0)
+        return true;
+    error_set(error, ERROR_REFUSED, "the fingerprint is %s, not %s", whole, wanted);
+    return error_hint(error, "The plan, its validations, its parameters or its keys are not those that were reviewed. "
+                             "Have its runbook reviewed again.");
+}
+
 const char *staging_plan_columns(Arena *arena, const Plan *plan, const char *keys_digest)
 {
     static const char *const backouts[] = {
@@ -94,13 +105,14 @@ static bool fill_run(Job *job, Draft *draft, Error **error)
 {
     stage_assign(draft->source->stage, job->ledger, job->arena, draft->run_id);
     draft->source->defers_numbers = true; /* until nothing else can refuse the run */
-    presence_guard(job->presence, job->session);
+    presence_heed_stop(job->presence, draft->run_id, 0);
     const bool filled = since_find_mark(job, &draft->source->since_mark, error) &&
                         staging_fill(job, draft->source, draft->fix, draft->run_id, &draft->staged, error) &&
+                        staging_check_fingerprint(job, job->plan, draft->staged.digest, error) &&
                         serials_assign(draft->source, job->ledger, draft->staged.total, NUMBERS_DRAWN, error);
-    presence_guard(job->presence, NULL);
+    presence_heed_stop(job->presence, 0, 0);
     if (interrupt_requested())
-        return error_set(error, ERROR_STOPPED, "stopped by a signal while staging; nothing was changed");
+        return error_set(error, ERROR_STOPPED, "stopped while staging; nothing was changed");
     return filled || (error_is(*error, ERROR_REFUSED) && error_prefix(error, "%s", job->plan->origin));
 }
 
@@ -150,8 +162,11 @@ static bool stage_run(Job *job, const StagingOptions *options, Draft *draft, Err
     const int64_t number = job->run ? job->run->number + !(options->replace && !job->run->started_at) : 1;
     const int64_t began_at = g_get_monotonic_time();
     run_sweep(job->ledger, job->name);
-    const bool staged = run_begin(job->ledger, job->name, number, &draft->run_id, error) &&
-                        fill_run(job, draft, error) && publish_run(job, options, draft, error);
+    /* A pause holds for the next run too, or a schedule would go on regardless. */
+    const bool staged =
+        run_begin(job->ledger, job->name, number, &draft->run_id, error) &&
+        (!job->run || !job->run->controls.paused || run_set(job->ledger, draft->run_id, error, "paused = 1")) &&
+        fill_run(job, draft, error) && publish_run(job, options, draft, error);
     session_rollback(job->ledger->session);
     /* Without the duty, a run that is being staged may be another runner's. */
     g_autoptr(Error) lost = NULL;

@@ -21,6 +21,8 @@ bool staging_foresee(Job *job, const StagingOptions *options, Error **error);
 
 /* What ties a review to a plan and its keys. `keys_digest` is NULL before staging. */
 const char *staging_fingerprint(Arena *arena, const Plan *plan, const char *keys_digest);
+/* Refuses unless the job asks for no fingerprint, or for that of `plan` with or without its keys. */
+bool staging_check_fingerprint(const Job *job, const Plan *plan, const char *keys_digest, Error **error);
 /* The assignments that keep `plan` in a run's row. */
 const char *staging_plan_columns(Arena *arena, const Plan *plan, const char *keys_digest);
 /* Lets the role that the plan's `session` takes on use the control tables and those of run `run_id`. */

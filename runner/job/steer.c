@@ -57,8 +57,11 @@ bool steer_tune(Job *job, const RunControls *wanted, Error **error)
     if (wanted->rate >= 0)
         arena_add(arena, assignments, "rate = '%s'", g_ascii_formatd(rate, sizeof rate, "%.10g", wanted->rate));
     const char *changes = arena_join(arena, assignments, ", ");
-    /* Time that was reserved at the old rate is given back. */
-    return steer(job, "tune", arena_printf(arena, "%s, rate_clock = NULL", changes), changes, error);
+    if (wanted->threads)
+        arena_add(arena, assignments, "thread_tunings = coalesce(thread_tunings, 0) + 1");
+    if (wanted->rate >= 0) /* time that was reserved at the old rate is given back */
+        arena_add(arena, assignments, "rate_tunings = coalesce(rate_tunings, 0) + 1, rate_clock = NULL");
+    return steer(job, "tune", arena_join(arena, assignments, ", "), changes, error);
 }
 
 bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *reason, int64_t *marked, Error **error)

@@ -66,13 +66,9 @@ static Rows *answer_query(void *context, const ValidationQuery *query, Error **e
     }
     const char *sql = names_query(&names, arena, "a validation", query->sql, error);
     g_autoptr(Rows) rows = rows_new();
-    if (job->presence)
-        presence_guard(job->presence, session);
     const bool answered = sql && transfer_stream(session, sql, collect, &(Answer){rows, query->max_rows}, error);
-    if (job->presence)
-        presence_guard(job->presence, NULL);
     if (interrupt_requested())
-        error_set(error, ERROR_STOPPED, "stopped by a signal during a validation");
+        error_set(error, ERROR_STOPPED, "stopped during a validation");
     /* On a writer's connection this would mean a server that has turned read-only. */
     if (error_is(*error, ERROR_CONNECTION) && g_str_equal((*error)->sqlstate, "25006"))
         (*error)->class = ERROR_STATEMENT;

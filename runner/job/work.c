@@ -58,11 +58,16 @@ static const char *sketch_writes(Arena *arena, const Plan *plan)
     return arena_join(arena, writes, "; ");
 }
 
+bool work_check_rollback(const Job *job, Error **error)
+{
+    return rollback_check_reach(job->session, sketch_writes(job->arena, job->plan), error);
+}
+
 bool work_check(Job *job, Error **error)
 {
     job->is_checked =
         job->is_checked || (throttle_check((ProbeSite){job->plan, job->session, job->nodes, job->links}, error) &&
-                            rollback_check_reach(job->session, sketch_writes(job->arena, job->plan), error));
+                            work_check_rollback(job, error));
     return job->is_checked;
 }
 
@@ -124,7 +129,7 @@ Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selec
         .presence = job->presence,
         .claim = {job->run->id, job->run->epoch, presence_id(job->presence)},
         .controls = job->run->controls,
-        .stops = job->run->id == job->first_run_id ? job->earlier_stops : 0,
+        .stops = job_earlier_stops(job),
         .pace = *pace,
         .step = relies_on_images(job->plan, &step) && has_marks(job) ? marked_guard_step(job->arena, step) : step,
         .lanes = selection->lanes,
@@ -133,6 +138,13 @@ Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selec
         .on_progress = job->console.progress,
         .context = job->console.context,
     };
+}
+
+bool work_await_turn(Job *job, Error **error)
+{
+    const Work work = work_on(job, &(Pace){0}, (Step){.from = KEY_PENDING}, &(Selection){0}, NULL);
+    return presence_attach(job->presence, job->run, error) && engine_await_turn(&work, error) &&
+           job_refresh(job, error);
 }
 
 bool work_move(Job *job, const Selection *selection, Statuses statuses, KeyStatus to, const char *message,

@@ -6,7 +6,9 @@
 /* The condition on the staging table for keys that were put back to be tried again. */
 #define WORK_REQUEUED "error IS NOT NULL"
 
-/* Refuses a plan whose throttle can never be read, or whose SQL sets off writes that cannot be rolled back. */
+/* Refuses a plan whose SQL sets off writes that cannot be rolled back. */
+bool work_check_rollback(const Job *job, Error **error);
+/* The same, and one whose throttle can never be read. */
 bool work_check(Job *job, Error **error);
 
 /* Joins the run as a runner that moves keys in `direction`, turning it around if need be, and records `command`. */
@@ -14,6 +16,9 @@ bool work_enter(Job *job, Direction direction, const char *command, const Select
 
 /* The engine's work for `step` on the keys of `selection` that meet `condition`, which may be NULL. */
 Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selection, const char *condition);
+
+/* Joins the run, and waits while a pause, the window or the throttle would hold a batch back. */
+bool work_await_turn(Job *job, Error **error);
 
 /* Gives the selected keys that have one of `statuses` the status `to`, and `message` as their error. */
 bool work_move(Job *job, const Selection *selection, Statuses statuses, KeyStatus to, const char *message,

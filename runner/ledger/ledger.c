@@ -81,7 +81,7 @@ static const char *const definitions[] = {
 
     "id BIGINT NOT NULL, name NAME NOT NULL, number INTEGER NOT NULL, phase VARCHAR(10) NOT NULL, "
     "direction VARCHAR(10) NOT NULL, epoch INTEGER NOT NULL, paused INTEGER NOT NULL, stops INTEGER NOT NULL, "
-    "threads INTEGER, batch_ms INTEGER, rate VARCHAR(40), rate_clock BIGINT, total BIGINT, "
+    "threads INTEGER, batch_ms INTEGER, rate VARCHAR(40), rate_clock BIGINT, thread_tunings INTEGER, rate_tunings INTEGER, total BIGINT, "
     "created_at BIGINT NOT NULL, started_at BIGINT, finished_at BIGINT, pre VARCHAR(10), post VARCHAR(10), "
     "backout VARCHAR(10), fingerprint VARCHAR(64), keys_digest TEXT, title TEXT, ticket TEXT, since_mark TEXT, "
     "plan_text TEXT, stage_layout TEXT, image_layout TEXT, remembered TEXT, pre_results TEXT, post_results TEXT, "
@@ -100,7 +100,7 @@ static const char *const definitions[] = {
 
     "id BIGINT NOT NULL, name NAME NOT NULL, run_id BIGINT, direction VARCHAR(10), host NAME NOT NULL, "
     "process BIGINT NOT NULL, machine NAME NOT NULL, birth NAME NOT NULL, sessions TEXT, waiting_for TEXT, "
-    "keys_per_second BIGINT NOT NULL, started_at BIGINT NOT NULL, heartbeat_at BIGINT NOT NULL, committed_at BIGINT, "
+    "keys_per_hour BIGINT NOT NULL, started_at BIGINT NOT NULL, set_off_at BIGINT, heartbeat_at BIGINT NOT NULL, committed_at BIGINT, "
     "PRIMARY KEY (id)",
 
     "run_id BIGINT NOT NULL, id BIGINT NOT NULL, happened_at BIGINT NOT NULL, kind VARCHAR(20) NOT NULL, detail TEXT, "

@@ -6,6 +6,7 @@
 #include "ledger/stage.h"
 
 #define VISIBLE "phase <> 'staging'"
+#define CONTROLS "paused, stops, threads, batch_ms, rate, thread_tunings, rate_tunings"
 
 /* How far the rate's clock may fall behind, so that the time that a reservation takes is not lost. */
 #define RATE_SLACK (100 * G_TIME_SPAN_MILLISECOND)
@@ -43,15 +44,6 @@ static Verdict next_verdict(Cursor *cursor)
     if (!text)
         return VERDICT_NONE;
     return g_str_equal(text, verdict_name(VERDICT_PASSED)) ? VERDICT_PASSED : VERDICT_FAILED;
-}
-
-/* What read_controls reads, from the run's table as `r`. */
-static const char *controls_sql(const Ledger *ledger, Arena *arena)
-{
-    const char *tunings =
-        arena_printf(arena, "SELECT count(*) FROM %s WHERE run_id = r.id AND kind = 'tune' AND detail", ledger->event);
-    return arena_printf(arena, "paused, stops, threads, batch_ms, rate, (%s LIKE '%%threads%%'), (%s LIKE '%%rate%%')",
-                        tunings, tunings);
 }
 
 static void read_controls(Cursor *cursor, RunControls *controls)
@@ -94,10 +86,11 @@ static GPtrArray *select_runs(const Ledger *ledger, Arena *arena, const char *co
         return runs;
     g_autoptr(Rows) rows = session_query(
         ledger->session, error,
-        "SELECT %s, id, number, epoch, total, created_at, started_at, finished_at, %s, phase, direction, pre, "
+        "SELECT " CONTROLS
+        ", id, number, epoch, total, created_at, started_at, finished_at, %s, phase, direction, pre, "
         "post, name, backout, fingerprint, keys_digest, title, ticket, since_mark, plan_text, stage_layout, "
-        "image_layout, remembered, pre_results, post_results FROM %s AS r WHERE " VISIBLE " AND %s ORDER BY id",
-        controls_sql(ledger, arena), ledger_now(ledger), ledger->run, condition);
+        "image_layout, remembered, pre_results, post_results FROM %s WHERE " VISIBLE " AND %s ORDER BY id",
+        ledger_now(ledger), ledger->run, condition);
     for (size_t row = 0; rows && row < rows_count(rows); row++)
         g_ptr_array_add(runs, read_run(arena, (Cursor){rows, row, 0}));
     return rows ? runs : NULL;
@@ -169,9 +162,8 @@ bool run_reload(const Ledger *ledger, Arena *arena, Run *run, Error **error)
 
 bool run_read_controls(const Ledger *ledger, int64_t run_id, RunControls *controls, Error **error)
 {
-    g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Rows) rows = session_query(ledger->session, error, "SELECT %s FROM %s AS r WHERE id = %" PRId64,
-                                         controls_sql(ledger, arena), ledger->run, run_id);
+    g_autoptr(Rows) rows =
+        session_query(ledger->session, error, "SELECT " CONTROLS " FROM %s WHERE id = %" PRId64, ledger->run, run_id);
     if (!rows || rows_count(rows) == 0)
         return rows ? report_gone(error) : false;
     read_controls(&(Cursor){rows, 0, 0}, controls);
@@ -185,6 +177,18 @@ bool run_find_staging(const Ledger *ledger, const char *name, int64_t *run_id, E
     return !ledger->exists ||
            session_int(ledger->session, run_id, error, "SELECT max(id) FROM %s WHERE name = %s AND NOT " VISIBLE,
                        ledger->run, bind_text(arena, name));
+}
+
+GPtrArray *run_list_staging(const Ledger *ledger, Arena *arena, Error **error)
+{
+    GPtrArray *names = arena_list(arena);
+    if (!ledger->exists)
+        return names;
+    g_autoptr(Rows) rows =
+        session_query(ledger->session, error, "SELECT DISTINCT name FROM %s WHERE NOT " VISIBLE, ledger->run);
+    for (size_t row = 0; rows && row < rows_count(rows); row++)
+        g_ptr_array_add(names, arena_copy(arena, rows_text(rows, row, 0)));
+    return rows ? names : NULL;
 }
 
 bool run_begin(const Ledger *ledger, const char *name, int64_t number, int64_t *run_id, Error **error)

@@ -63,6 +63,8 @@ bool run_read_controls(const Ledger *ledger, int64_t run_id, RunControls *contro
 
 /* The newest run of a plan that is in RUN_STAGING; 0 if there is none. */
 bool run_find_staging(const Ledger *ledger, const char *name, int64_t *run_id, Error **error);
+/* The names of the plans that have such a run. */
+GPtrArray *run_list_staging(const Ledger *ledger, Arena *arena, Error **error);
 
 /* Adds a run in RUN_STAGING and gives its id. */
 bool run_begin(const Ledger *ledger, const char *name, int64_t number, int64_t *run_id, Error **error);

@@ -8,7 +8,8 @@
 #include "sql/dialect.h"
 
 enum {
-    SILENT_AFTER_SECONDS = 8
+    SILENT_AFTER_SECONDS = 8,
+    SECONDS_AN_HOUR = 3600,
 };
 
 static bool insert_runner(const Ledger *ledger, const char *name, int64_t id, Error **error)
@@ -17,7 +18,7 @@ static bool insert_runner(const Ledger *ledger, const char *name, int64_t id, Er
     const char *now = ledger_now(ledger);
     return session_exec(
         ledger->session, error,
-        "INSERT INTO %s (id, name, host, process, machine, birth, keys_per_second, started_at, heartbeat_at) "
+        "INSERT INTO %s (id, name, host, process, machine, birth, keys_per_hour, started_at, heartbeat_at) "
         "VALUES (%" PRId64 ", %s, %s, %d, %s, %s, 0, %s, %s)",
         ledger->runner, id, bind_text(arena, name), bind_text(arena, g_get_host_name()), getpid(),
         bind_text(arena, process_machine(arena)), bind_text(arena, process_birth(arena, getpid())), now, now);
@@ -47,10 +48,11 @@ bool runner_beat(const Ledger *ledger, const char *name, int64_t id, const Heart
     const char *update = arena_printf(
         arena,
         "UPDATE %s SET run_id = %" PRId64
-        ", direction = '%s', sessions = %s, waiting_for = %s, keys_per_second = %" PRId64
+        ", direction = '%s', sessions = %s, waiting_for = %s, keys_per_hour = %" PRId64 ", set_off_at = %s - %" PRId64
         ", heartbeat_at = %s, committed_at = %s WHERE id = %" PRId64,
         ledger->runner, heartbeat->run_id, direction_name(heartbeat->direction), bind_text(arena, heartbeat->sessions),
-        bind_text(arena, heartbeat->waiting_for), heartbeat->keys_per_second, now,
+        bind_text(arena, heartbeat->waiting_for), (int64_t)(heartbeat->keys_per_second * SECONDS_AN_HOUR), now,
+        heartbeat->working_for, now,
         heartbeat->since_commit < 0 ? "NULL" : arena_printf(arena, "%s - %" PRId64, now, heartbeat->since_commit), id);
     int64_t matched = 0;
     return session_change(ledger->session, &matched, error, "%s", update) &&
@@ -81,7 +83,7 @@ GPtrArray *runner_list(const Ledger *ledger, Arena *arena, const char *name, Err
 {
     g_autoptr(Rows) rows = session_query(
         ledger->session, error,
-        "SELECT id, run_id, direction, host, process, sessions, waiting_for, keys_per_second, started_at, heartbeat_at, "
+        "SELECT id, run_id, direction, host, process, sessions, waiting_for, keys_per_hour, set_off_at, heartbeat_at, "
         "committed_at, machine, birth, %s FROM %s WHERE name = %s ORDER BY started_at",
         ledger_now(ledger), ledger->runner, bind_text(arena, name));
     GPtrArray *runners = arena_list(arena);
@@ -96,8 +98,8 @@ GPtrArray *runner_list(const Ledger *ledger, Arena *arena, const char *name, Err
             .process = rows_int(rows, row, 4),
             .sessions = arena_copy(arena, rows_text(rows, row, 5)),
             .waiting_for = arena_copy(arena, rows_text(rows, row, 6)),
-            .keys_per_second = rows_int(rows, row, 7),
-            .age = (double)(now - rows_int(rows, row, 8)) / G_TIME_SPAN_SECOND,
+            .keys_per_second = (double)rows_int(rows, row, 7) / SECONDS_AN_HOUR,
+            .working_for = (double)(now - rows_int(rows, row, 8)) / G_TIME_SPAN_SECOND,
             .heartbeat_age = (double)MAX(now - rows_int(rows, row, 9), 0) / G_TIME_SPAN_SECOND,
             .commit_age = committed_at ? (double)MAX(now - committed_at, 0) / G_TIME_SPAN_SECOND : -1,
         };

@@ -17,9 +17,10 @@ typedef struct {
     int64_t process;
     const char *sessions; /* the server's ids for its threads' connections, between commas */
     const char *waiting_for;
-    int64_t keys_per_second;
-    double age, heartbeat_age; /* seconds */
-    double commit_age;         /* negative before its first batch */
+    double keys_per_second;
+    double heartbeat_age; /* seconds */
+    double working_for;   /* since it joined the run or last stopped waiting */
+    double commit_age;    /* negative before its first batch */
     RunnerHealth health;
 } Runner;
 
@@ -28,8 +29,9 @@ typedef struct {
     int64_t run_id;
     Direction direction;
     const char *sessions, *waiting_for;
-    int64_t keys_per_second;
-    int64_t since_commit; /* microseconds; negative before the first */
+    double keys_per_second;
+    int64_t working_for;  /* microseconds */
+    int64_t since_commit; /* negative before the first */
 } Heartbeat;
 
 /* Adds this process, and removes the plan's runners that are not alive. */

@@ -14,6 +14,13 @@ Invocation invocation_of(const Job *job, bool names_database)
     return (Invocation){arena_join(arena, options, ""), job->links};
 }
 
+const char *invocation_command(Arena *arena, const char *verb, const char *plan, const char *options)
+{
+    if (*plan == '-')
+        return arena_printf(arena, "batchfix %s%s -- %s", verb, options, words_shell(arena, plan));
+    return arena_printf(arena, "batchfix %s %s%s", verb, words_shell(arena, plan), options);
+}
+
 static GList *with_name(GList *names, const char *name)
 {
     return !name || g_list_find_custom(names, name, (GCompareFunc)strcmp) ? names : g_list_prepend(names, (void *)name);

@@ -9,6 +9,8 @@ typedef struct {
 } Invocation;
 
 Invocation invocation_of(const Job *job, bool names_database);
+/* `plan` is a plan's name or file. Each of `options` follows a blank. */
+const char *invocation_command(Arena *arena, const char *verb, const char *plan, const char *options);
 /* Each link that was given, and each that `plan` needs, as " --link NAME=DB". One that was not given is left to the
  * shell variable NAME_DB. The source's link is needed only `to_stage`. `plan` may be NULL. */
 const char *invocation_links(const Invocation *invocation, Arena *arena, const Plan *plan, bool to_stage);

@@ -48,9 +48,7 @@ static const char *command(const Writer *writer, const char *verb, Naming naming
         arena, "%s%s%s%s%s", writer->job->number ? arena_printf(arena, " --run %" PRId64, writer->job->number) : "",
         arena_join(arena, settings, ""), options, runbook->invocation.options,
         naming == BY_NAME ? "" : invocation_links(&runbook->invocation, arena, writer->plan, naming == AS_REVIEWED));
-    if (*word == '-')
-        return arena_printf(arena, "batchfix %s%s -- %s", verb, rest, words_shell(arena, word));
-    return arena_printf(arena, "batchfix %s %s%s", verb, words_shell(arena, word), rest);
+    return invocation_command(arena, verb, word, rest);
 }
 
 static void add_command(Writer *writer, const char *verb, Naming naming, const char *options)
@@ -122,7 +120,7 @@ static void add_scope(Writer *writer)
     SAY(writer, "%s", words_fenced(arena, "text", arena_join(arena, statements, "\n")));
     FOR_EACH (const Finding, finding, review->findings) {
         /* These are about the login that printed it. */
-        if (!g_str_equal(finding->kind, "privilege"))
+        if (!g_str_equal(finding->kind, "privilege") && !g_str_equal(finding->kind, "throttle"))
             arena_add(arena, warnings, "- %s", text(writer, finding->text));
     }
     if (review->missed)

@@ -29,15 +29,17 @@ void status_progress(const Status *status, const Tally *tally, int64_t *done, in
 
 static bool is_moving(const Runner *runner)
 {
-    const double quiet = runner->commit_age < 0 ? runner->age : runner->commit_age;
-    return runner->health == RUNNER_ALIVE && (quiet < STALLED_AFTER_SECONDS || runner->waiting_for);
+    const bool has_committed = runner->commit_age >= 0 && runner->commit_age < STALLED_AFTER_SECONDS;
+    return runner->health == RUNNER_ALIVE &&
+           (has_committed || (!runner->waiting_for && runner->working_for < STALLED_AFTER_SECONDS));
 }
 
 static RunState judge(const Status *status)
 {
     const Run *run = status->run;
     const bool reverts = run->direction == DIRECTION_BACKOUT, has_work = status_keys_left(status) > 0;
-    bool moves = false;
+    /* One runner may be waiting for another that is stuck, so a wait counts only if all do. */
+    bool moves = status->waiting_for != NULL;
     FOR_EACH (const Runner, runner, status->runners)
         moves = moves || is_moving(runner) || (runner->health == RUNNER_ALIVE && !has_work);
     if (!has_work && reverts)
@@ -140,7 +142,8 @@ Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_
     status->state = judge(status);
     if (status->state != STATE_RUNNING && status->state != STATE_REVERTING)
         status->keys_per_second = -1;
-    status->eta_seconds = status->keys_per_second > 0 ? status_keys_left(status) / status->keys_per_second : -1;
+    status->eta_seconds =
+        status->keys_per_second > 0 ? (int64_t)((double)status_keys_left(status) / status->keys_per_second) : -1;
     if (!read_ending(status, ledger, arena, error))
         return NULL;
     status->result = result_of(status);

@@ -38,7 +38,7 @@ typedef struct {
     RunState state;
     Tally tally;
     GPtrArray *partitions, *runners, *errors; /* Partition, Runner, FailureGroup */
-    int64_t keys_per_second;                  /* negative unless it is moving */
+    double keys_per_second;                   /* negative unless it is moving */
     int64_t eta_seconds;                      /* negative if unknown */
     double idle_seconds;                      /* since its last batch */
     const char *waiting_for;

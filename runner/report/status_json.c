@@ -74,12 +74,12 @@ json_t *status_json(const Status *status)
                                            words_json(run->ticket), "stage_table",
                                            words_json(run->phase == RUN_CLEANED ? NULL : status->stage->name),
                                            "fingerprint", run->fingerprint, "backout", run->backout));
-    json_object_update_new(json, json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pre",
-                                           verdict_name(run->pre), "post", verdict_name(run->post), "rows_per_second",
-                                           count_or_null(status->keys_per_second), "eta_seconds",
-                                           count_or_null(status->eta_seconds), "waiting_for",
-                                           words_json(status->waiting_for), "runners", runners, "partitions",
-                                           partitions, "errors", errors, "next", words_json(status->next)));
+    json_object_update_new(
+        json, json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pre", verdict_name(run->pre), "post",
+                        verdict_name(run->post), "rows_per_second",
+                        status->keys_per_second < 0 ? json_null() : json_real(status->keys_per_second), "eta_seconds",
+                        count_or_null(status->eta_seconds), "waiting_for", words_json(status->waiting_for), "runners",
+                        runners, "partitions", partitions, "errors", errors, "next", words_json(status->next)));
     if (status->events)
         add_past(json, status);
     return json;

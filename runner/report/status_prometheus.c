@@ -1,6 +1,4 @@
 /* The labels leave the run's number out, so that a plan that runs every few minutes stays one series. */
-#include <inttypes.h>
-
 #include "report/status.h"
 #include "report/words.h"
 
@@ -11,17 +9,17 @@ typedef struct {
 } Family;
 
 /* `label` may be NULL. A negative value is unknown, and is left out. */
-static void add(const Family *family, const char *label, const char *text, int64_t value)
+static void add(const Family *family, const char *label, const char *text, double value)
 {
     if (value >= 0)
-        arena_add(family->arena, family->lines, "batchfix_%s{plan=\"%s\"%s} %" PRId64, family->metric, family->plan,
+        arena_add(family->arena, family->lines, "batchfix_%s{plan=\"%s\"%s} %.15g", family->metric, family->plan,
                   label ? arena_printf(family->arena, ",%s=\"%s\"", label, text) : "", value);
 }
 
 static void add_keys(const Family *family, const Status *status)
 {
     for (KeyStatus each = 0; each < KEY_STATUS_COUNT; each++)
-        add(family, "status", key_status_field(each), status->tally.of[each]);
+        add(family, "status", key_status_field(each), (double)status->tally.of[each]);
 }
 
 static void add_state(const Family *family, const Status *status)
@@ -47,7 +45,7 @@ static const char *label_text(Arena *arena, const char *text)
 
 typedef struct {
     const char *name, *help;
-    int64_t value;
+    double value;
     void (*add_labelled)(const Family *family, const Status *status); /* in place of `value` */
 } Metric;
 
@@ -56,17 +54,17 @@ static Metric metric_of(const Status *status, size_t index)
 {
     const Run *run = status->run;
     const Metric metrics[] = {
-        {"run", "The number of the run.", run->number, NULL},
+        {"run", "The number of the run.", (double)run->number, NULL},
         {"state", "1 for the state that the run is in.", 0, add_state},
         {"outcome", "1 for how the run has ended.", 0, add_outcome},
         {"keys", "Staged keys by status.", 0, add_keys},
         {"keys_per_second", "Keys moved by all runners.", MAX(status->keys_per_second, 0), NULL},
-        {"eta_seconds", "Estimated time left.", status->eta_seconds, NULL},
+        {"eta_seconds", "Estimated time left.", (double)status->eta_seconds, NULL},
         {"runners", "Processes at work.", status->runners->len, NULL},
         {"waiting", "1 while every runner waits on purpose.", status->waiting_for != NULL, NULL},
-        {"idle_seconds", "Time since the last batch.", (int64_t)status->idle_seconds, NULL},
+        {"idle_seconds", "Time since the last batch.", status->idle_seconds, NULL},
         {"finished_timestamp_seconds", "When the run ended.",
-         run->finished_at ? run->finished_at / G_TIME_SPAN_SECOND : -1, NULL},
+         run->finished_at ? (double)run->finished_at / G_TIME_SPAN_SECOND : -1, NULL},
         {0},
     };
     return metrics[index];

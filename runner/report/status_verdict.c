@@ -39,8 +39,13 @@ static const char *explain_finished(const Status *status, Arena *arena)
     if (status->result == RESULT_DONE)
         arena_add(arena, parts, "%s fixed in %s", text_counted(arena, tally->of[KEY_COMPLETED], "key"),
                   text_duration(arena, status->duration_seconds));
+    if (tally->of[KEY_REVERTED])
+        arena_add(arena, parts, "%s backed out and not fixed again",
+                  text_counted(arena, tally->of[KEY_REVERTED], "key"));
     if (status->run->post != VERDICT_NONE)
         arena_add(arena, parts, "post %s", verdict_name(status->run->post));
+    if (status->run->controls.paused)
+        arena_add(arena, parts, "paused, so further work waits for `resume`");
     return arena_join(arena, parts, "; ");
 }
 
@@ -65,7 +70,7 @@ static const char *explain_moving(const Status *status, Arena *arena)
         return arena_printf(arena, "waiting for %s", status->waiting_for);
     if (status->eta_seconds < 0)
         return arena_printf(arena, "the last batch began %s ago", text_duration(arena, status->idle_seconds));
-    return arena_printf(arena, "%s a second, about %s left", text_counted(arena, status->keys_per_second, "key"),
+    return arena_printf(arena, "%s keys a second, about %s left", words_rate(arena, status->keys_per_second),
                         text_duration(arena, (double)status->eta_seconds));
 }
 
@@ -160,8 +165,9 @@ void status_advise(Status *status, Arena *arena, const Invocation *invocation)
     if (!advice.verb)
         return;
     const bool checks = g_str_equal(advice.verb, "check");
-    status->next = arena_printf(arena, "batchfix %s %s%s%s%s%s", advice.verb, words_shell(arena, status->run->name),
-                                status->is_latest ? "" : arena_printf(arena, " --run %" PRId64, status->run->number),
-                                advice.options, invocation->options,
-                                advice.uses_links ? invocation_links(invocation, arena, status->plan, checks) : "");
+    const char *options = arena_printf(
+        arena, "%s%s%s%s", status->is_latest ? "" : arena_printf(arena, " --run %" PRId64, status->run->number),
+        advice.options, invocation->options,
+        advice.uses_links ? invocation_links(invocation, arena, status->plan, checks) : "");
+    status->next = invocation_command(arena, advice.verb, status->run->name, options);
 }

@@ -109,6 +109,11 @@ json_t *words_json(const char *text)
     return valid ? json_string(valid) : json_null();
 }
 
+const char *words_rate(Arena *arena, double rate)
+{
+    return rate < 10 ? arena_printf(arena, "%.2g", rate) : text_count(arena, (int64_t)rate);
+}
+
 static char *format_time(int64_t moment, const char *format)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(moment / G_TIME_SPAN_SECOND);

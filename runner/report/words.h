@@ -29,6 +29,8 @@ const char *words_shell(Arena *arena, const char *text);
 /* A string, or null for NULL. */
 json_t *words_json(const char *text);
 
+/* Keys a second: "1,200", or "0.35" where a whole number would say too little. */
+const char *words_rate(Arena *arena, double rate);
 /* "2027-01-04 22:42:08", in UTC, from the ledger's microseconds. */
 const char *words_time(Arena *arena, int64_t moment);
 /* The same in ISO 8601, or null for 0. */

@@ -48,6 +48,7 @@ static void refuses_what_cannot_work(Fixture *f)
         {"guard = 'SELECT id FROM :after(counter) WHERE missing > 0'", "guard"},
         {"guard = 'SELECT n, n AS m FROM counter'", "guard"},
         {"order_by = 'missing'", "order_by"},
+        {"throttle = { { query = 'DELETE FROM counter', max = 1 } }", "throttle"},
         {"from = { query = 'SELECT NULLIF(id, 2) AS id FROM counter' }", "NULL"},
         {"from = { query = 'SELECT id FROM counter UNION ALL SELECT 3' }", "id=3"},
         {"from = { query = 'SELECT id, n AS m FROM counter' }, where = 'missing = :m'", "missing"},
@@ -69,6 +70,8 @@ static void a_plan_that_cannot_work_exits_2(Fixture *f)
     write_plan(f,
                "table = 'counter', where = '1 = 1', backout = false, each = 'UPDATE counter SET m = 1 WHERE id = :id'");
     assert_error(batchfix_start(f, "check fix.lua"), 2, "each");
+    write_plan(f, COUNT_UP "number = { doc = 'absent' }");
+    assert_error(batchfix_start(f, "check fix.lua"), 2, "no sequence");
     assert_int_equal(count_tables(f, "batchfix%"), 0);
 }
 
@@ -180,6 +183,16 @@ static void it_knows_a_missing_procedure(Fixture *f)
         assert_error(batchfix_start(f, "check fix.lua"), 2, "no procedure \"absent\"");
 }
 
+static void it_warns_of_a_probe_that_would_hold_the_run(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, COUNT_UP
+               "throttle = { { query = 'SELECT n FROM absent', max = 1 }, { replica_lag = 1, link = 'east' } }");
+    const char *warnings = warnings_of(f, check(f, 0));
+    assert_contains(warnings, "throttle: a run waits while \"SELECT n FROM absent\"");
+    assert_contains(warnings, "link \"east\" is not given");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +205,7 @@ int main(void)
         ON_EVERY_ENGINE(a_missed_expect_exits_3),
         ON_EVERY_ENGINE(it_names_what_would_surprise),
         ON_MARIADB(it_says_what_a_login_cannot_see),
+        ON_SQLITE(it_warns_of_a_probe_that_would_hold_the_run),
     };
     return RUN_TESTS(tests);
 }

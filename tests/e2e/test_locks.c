@@ -102,6 +102,7 @@ static void myisam_behind_triggers_and_procedures_is_refused(Fixture *f)
     assert_plan_refused(f, EACH "name = 'calls', each = 'CALL note(:id)'",
                         "procedure \"note\" writes table \"journal\"");
     assert_plan_refused(f, "name = 'deletes', table = 'counter', where = '1 = 1', delete = true", "cannot roll back");
+    assert_error(batchfix_start(f, "check fix.lua"), 2, "cannot roll back");
     assert_sql(f, "0", "SELECT COUNT(*) FROM journal");
     write_plan(f, COUNT_UP);
     run_plan(f, 0);

@@ -43,17 +43,39 @@ static void watch_ends_when_the_run_does(Fixture *f)
     assert_contains(program_out(batchfix(f, 0, "report fix")), "waiting for");
 }
 
-static void a_silent_runner_is_stalled_and_a_waiting_one_is_not(Fixture *f)
+/* Leaves a runner's row as one on another host would have it, so that no heartbeat can overwrite what the test sets. */
+static void leave_a_runner(Fixture *f)
 {
     Program *runner = start_held_run(f);
     assert_status(f, "fix", "state=running");
-    program_signal(runner, SIGSTOP);
-    sql(f, "UPDATE batchfix_runner SET heartbeat_at = heartbeat_at - 30000000");
-    assert_status(f, "fix", "state=stalled rows_per_second=null");
-    assert_contains(program_out(batchfix(f, 0, "status fix")), "SILENT");
     program_signal(runner, SIGKILL);
     program_wait(runner);
     assert_status(f, "fix", "state=stopped");
+    sql(f, "UPDATE batchfix_runner SET machine = 'elsewhere', heartbeat_at = heartbeat_at + 600000000");
+}
+
+static void a_slow_run_is_told_from_a_stalled_one(Fixture *f)
+{
+    leave_a_runner(f);
+    sql(f, "UPDATE batchfix_runner SET started_at = 1, set_off_at = 1, committed_at = 1");
+    assert_status(f, "fix", "state=running");
+    sql(f, "UPDATE batchfix_runner SET waiting_for = NULL, set_off_at = heartbeat_at, keys_per_hour = 1800");
+    assert_contains(program_out(batchfix(f, 0, "status fix")), "RUNNING: 0.5 keys a second");
+    assert_status(f, "fix", "eta_seconds=100");
+    sql(f, "UPDATE batchfix_runner SET set_off_at = 1");
+    sql(f, "CREATE TABLE other AS SELECT * FROM batchfix_runner");
+    sql(f, "UPDATE other SET id = 1, waiting_for = 'a lock that the first holds'");
+    sql(f, "INSERT INTO batchfix_runner SELECT * FROM other");
+    assert_status(f, "fix", "state=stalled rows_per_second=null");
+}
+
+static void a_silent_runner_is_stalled_until_it_is_given_up(Fixture *f)
+{
+    leave_a_runner(f);
+    sql(f, "UPDATE batchfix_runner SET heartbeat_at = heartbeat_at - 610000000");
+    assert_status(f, "fix", "state=stalled");
+    assert_contains(program_out(batchfix(f, 0, "status fix")), "SILENT");
+    sql(f, "UPDATE batchfix_runner SET heartbeat_at = 1");
     assert_contains(program_out(batchfix(f, 0, "status fix --watch")), "STOPPED");
 }
 
@@ -185,7 +207,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(watch_ends_when_the_run_does),
-        ON_POSTGRESQL(a_silent_runner_is_stalled_and_a_waiting_one_is_not),
+        ON_SQLITE(a_slow_run_is_told_from_a_stalled_one),
+        ON_SQLITE(a_silent_runner_is_stalled_until_it_is_given_up),
         ON_SQLITE(the_verdict_agrees_with_the_exit_code),
         ON_SQLITE(the_next_command_reaches_the_same_database),
         ON_EVERY_ENGINE(it_keeps_history_and_earlier_runs),

@@ -249,6 +249,21 @@ static void init_creates_the_tables_once(Fixture *f)
     assert_int_equal(count_tables(f, "batchfix_run"), 1);
 }
 
+static void another_fingerprint_leaves_the_reviewed_run_alone(Fixture *f)
+{
+    static const char *const options[] = {"--accept-changes", "--again"};
+    make_counters(f, "counter", 3);
+    const char *reviewed = fingerprint(f, "", "");
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        assert_error(batchfix_start(f, "run fix --yes --set step=2 --fingerprint %s %s", reviewed, options[i]), 2,
+                     "fingerprint");
+        assert_status(f, "fix", arena_printf(f->arena, "run=1 fingerprint=%s", reviewed));
+    }
+    assert_error(batchfix_start(f, "run fix --yes --at '2999-01-01 00:00' --fingerprint 0"), 2, "fingerprint");
+    batchfix(f, 0, "run fix --yes --fingerprint %s", reviewed);
+    assert_counted(f, "1 = 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -261,6 +276,7 @@ int main(void)
         ON_EVERY_ENGINE(the_fingerprint_covers_what_changes_and_nothing_else),
         ON_SQLITE(a_files_order_is_not_in_the_fingerprint),
         ON_EVERY_ENGINE(init_creates_the_tables_once),
+        ON_SQLITE(another_fingerprint_leaves_the_reviewed_run_alone),
     };
     return RUN_TESTS(tests);
 }

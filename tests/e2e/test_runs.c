@@ -184,6 +184,18 @@ static void session_may_set_a_pragma(Fixture *f)
     assert_counted(f, "id = 1");
 }
 
+static void after_a_partial_backout_each_command_says_what_is_left(Fixture *f)
+{
+    start_with(f, COUNT_UP);
+    run_plan(f, 0);
+    batchfix(f, 5, "backout fix --yes --limit 4");
+    Program *retry = batchfix_start(f, "retry fix --yes");
+    assert_error(retry, 2, "backed out in part, and no selected key is there to retry");
+    assert_contains(program_err(retry), "`batchfix backout fix` reverts the rest");
+    assert_lacks(program_err(run_plan(f, 2)), "--again");
+    assert_contains(program_out(batchfix(f, 0, "retry fix --yes --status reverted --limit 1")), "3 keys backed out");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +214,7 @@ int main(void)
         ON_SERVERS(session_holds_for_staging_and_every_thread),
         ON_POSTGRESQL(session_may_set_the_search_path),
         ON_SQLITE(session_may_set_a_pragma),
+        ON_SQLITE(after_a_partial_backout_each_command_says_what_is_left),
     };
     return RUN_TESTS(tests);
 }

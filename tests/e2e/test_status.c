@@ -70,12 +70,62 @@ static void without_a_plan_it_lists_all_runs(Fixture *f)
     assert_int_equal(json_array_size(program_json(batchfix(f, 0, "status --json"))), 2);
 }
 
+/* "count first_key" of each cause. */
+static const char *causes(Fixture *f)
+{
+    const json_t *errors = json_object_get(plan_status(f, "fix"), "errors");
+    GPtrArray *parts = arena_list(f->arena);
+    for (size_t i = 0; i < json_array_size(errors); i++)
+        arena_add(f->arena, parts, "%d %s", (int)json_int_at(json_array_get(errors, i), "count"),
+                  json_text_at(json_array_get(errors, i), "first_key"));
+    return arena_join(f->arena, parts, ", ");
+}
+
+static void causes_follow_their_keys(Fixture *f)
+{
+    make_capped_counters(f, 10, "id IN (2, 3, 4, 9)");
+    write_plan(f, COUNT_UP "partitions = 2, update = { n = 'CASE WHEN id <> 5 THEN n + 1 END' }");
+    run_plan(f, 4);
+    assert_string_equal(causes(f), "4 id=2, 1 id=5");
+    batchfix(f, 0, "mark fix --keys 2,4,5 --as skipped --reason left");
+    assert_string_equal(causes(f), "2 id=3");
+    batchfix(f, 4, "retry fix --yes --status failed,skipped");
+    assert_string_equal(causes(f), "4 id=2, 1 id=5");
+    batchfix(f, 0, "clean fix --yes");
+    assert_sql(f, "0", "SELECT COUNT(*) FROM batchfix_failure");
+    assert_contains(program_out(batchfix(f, 0, "status fix")), "4 failed in THREAD_IDs 0 to 1");
+}
+
+static void a_message_for_each_key_makes_no_row_for_each(Fixture *f)
+{
+    make_counters(f, "counter", 105);
+    write_plan(f, COUNT_UP "partitions = 1, sets = { 'n' }, update = function(row) error('no A' .. row.id) end");
+    assert_contains(program_out(run_plan(f, 4)), "and 100 keys for other causes");
+    assert_sql(f, "100", "SELECT COUNT(*) FROM batchfix_cause");
+    batchfix(f, 0, "mark fix --limit 102 --as skipped --reason left");
+    assert_contains(program_out(batchfix(f, 0, "status fix")), "and 3 keys for other causes");
+}
+
+static void a_cause_holds_no_value(Fixture *f)
+{
+    make_counters(f, "counter", 2);
+    sql(f, "ALTER TABLE counter ADD word VARCHAR(20)");
+    sql(f, "UPDATE counter SET word = CONCAT(id, '%s')", per_engine(f, NULL, "7777777777", "a7777777777"));
+    write_plan(f, COUNT_UP "update = { n = 'CAST(word AS %s)' }", per_engine(f, NULL, "INTEGER", "SIGNED"));
+    run_plan(f, 4);
+    assert_string_equal(causes(f), "2 id=1");
+    assert_lacks(program_out(batchfix(f, 0, "report fix --no-values")), "7777777777");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(json_has_every_field_and_adds_up),
         ON_EVERY_ENGINE(text_leads_with_the_run_and_ends_with_the_next_command),
         ON_EVERY_ENGINE(without_a_plan_it_lists_all_runs),
+        ON_EVERY_ENGINE(causes_follow_their_keys),
+        ON_POSTGRESQL(a_message_for_each_key_makes_no_row_for_each),
+        ON_SERVERS(a_cause_holds_no_value),
     };
     return RUN_TESTS(tests);
 }

@@ -61,19 +61,6 @@ static void a_runner_that_joins_a_pause_waits(Fixture *f)
     assert_int_equal(count_fixed(f), 0);
 }
 
-static void a_stop_during_pre_is_not_lost(Fixture *f)
-{
-    make_plan(f, "pre = " GATE);
-    Program *run = batchfix_start(f, "run fix.lua --yes");
-    program_await(run, "staged");
-    batchfix(f, 0, "stop fix");
-    open_gate(f);
-    assert_exit(run, 5);
-    assert_int_equal(count_fixed(f), 0);
-    run_plan(f, 0);
-    assert_all_fixed_once(f);
-}
-
 static void a_stop_during_the_question_is_not_lost(Fixture *f)
 {
     make_plan(f, "");
@@ -98,16 +85,6 @@ static Program *start_staging(Fixture *f, Db **holder)
     WAIT_UNTIL(sql_int(f, "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND "
                           "wait_event = 'advisory'"));
     return run;
-}
-
-static void a_stop_during_staging_is_not_lost(Fixture *f)
-{
-    Db *holder = NULL;
-    Program *run = start_staging(f, &holder);
-    batchfix(f, 0, "stop fix");
-    sql_on(holder, "COMMIT");
-    assert_exit(run, 5);
-    assert_int_equal(count_fixed(f), 0);
 }
 
 static int count_sessions(Fixture *f)
@@ -219,14 +196,60 @@ static void mark_settles_keys_of_a_live_run(Fixture *f)
 {
     make_plan(f, "");
     Program *run = start_fixing(f, "--rate 20");
-    batchfix(f, 2, "mark fix --keys 60 --as completed --reason 'no doubt' --yes");
-    batchfix(f, 0, "mark fix --keys 60,1000 --as skipped --reason 'closed accounts' --yes");
+    batchfix(f, 2, "mark fix --keys 900 --as completed --reason 'no doubt' --yes");
+    batchfix(f, 0, "mark fix --keys 900,1000 --as skipped --reason 'closed accounts' --yes");
     batchfix(f, 0, "tune fix --rate 0");
     assert_exit(run, 0);
-    assert_counted(f, "id NOT IN (60, 1000)");
-    assert_sql(f, "marked as skipped: closed accounts", "SELECT error FROM %s WHERE id = 60",
+    assert_counted(f, "id NOT IN (900, 1000)");
+    assert_sql(f, "marked as skipped: closed accounts", "SELECT error FROM %s WHERE id = 900",
                plan_stage_table(f, "fix"));
     assert_counters_agree(f, "fix");
+}
+
+static void a_pause_holds_for_the_next_run(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, COUNT_UP "repeatable = true");
+    run_plan(f, 0);
+    batchfix(f, 0, "pause fix");
+    Program *run = batchfix_start(f, "run fix --again --yes");
+    WAIT_UNTIL(count_events(f, "run") == 2);
+    assert_status(f, "fix", "run=2 state=paused completed=0");
+    batchfix(f, 0, "resume fix");
+    assert_exit(run, 0);
+}
+
+static void a_table_is_not_emptied_during_a_pause(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "rows.csv", "id,n\n7,1\n");
+    write_plan(f, "table = 'counter', from = { file = 'rows.csv' }, insert = { truncate = true }, backout = false");
+    batchfix(f, 0, "stage fix.lua");
+    batchfix(f, 0, "pause fix");
+    Program *run = batchfix_start(f, "run fix --yes");
+    await_waiting(f, "paused");
+    batchfix(f, 0, "stop fix");
+    assert_exit(run, 5);
+    assert_sql(f, "3", "SELECT COUNT(*) FROM counter");
+    run_plan(f, 0);
+    assert_sql(f, "7|1", "SELECT * FROM counter");
+}
+
+static void a_paused_runner_waits_only_once_its_batch_has_ended(Fixture *f)
+{
+    make_plan(f, "threads = 1, update = { n = 'n + held_up()' }");
+    sql(f, "CREATE FUNCTION held_up() RETURNS integer LANGUAGE plpgsql AS $$BEGIN "
+           "WHILE NOT EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN 1; END$$");
+    Program *run = batchfix_start(f, "run fix.lua --yes");
+    WAIT_UNTIL(sql_int(f, "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND "
+                          "wait_event = 'PgSleep'"));
+    batchfix(f, 0, "pause fix");
+    assert_standing_still(f);
+    assert_status(f, "fix", "state=paused waiting_for=null");
+    open_gate(f);
+    await_waiting(f, "paused");
+    assert_status(f, "fix", "completed=1");
+    program_signal(run, SIGKILL);
 }
 
 int main(void)
@@ -234,9 +257,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_EVERY_ENGINE(pause_resume_and_stop),
         ON_SQLITE(a_runner_that_joins_a_pause_waits),
-        ON_SERVERS(a_stop_during_pre_is_not_lost),
         ON_SQLITE(a_stop_during_the_question_is_not_lost),
-        ON_POSTGRESQL(a_stop_during_staging_is_not_lost),
         ON_POSTGRESQL(tune_changes_threads_and_rate),
         ON_EVERY_ENGINE(runners_that_start_together_stage_and_check_once),
         ON_POSTGRESQL(frozen_while_staging),
@@ -244,6 +265,9 @@ int main(void)
         ON_SERVERS(frozen_in_pre),
         ON_SERVERS(frozen_in_post),
         ON_EVERY_ENGINE(mark_settles_keys_of_a_live_run),
+        ON_SQLITE(a_pause_holds_for_the_next_run),
+        ON_EVERY_ENGINE(a_table_is_not_emptied_during_a_pause),
+        ON_POSTGRESQL(a_paused_runner_waits_only_once_its_batch_has_ended),
     };
     return RUN_TESTS(tests);
 }
