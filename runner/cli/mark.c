@@ -17,7 +17,7 @@ static ExitCode mark(Cli *cli)
     if (!as || !key_status_parse(as, &status) ||
         (status != KEY_SKIPPED && status != KEY_PENDING && status != KEY_COMPLETED))
         error_set(&cli->error, ERROR_REFUSED, "mark needs --as skipped, --as pending or --as completed");
-    else if (!reason || !*reason)
+    else if (!reason || !reason[strspn(reason, " \t\n")])
         error_set(&cli->error, ERROR_REFUSED, "mark needs --reason, which goes into the run's history");
     else if (cli_open_plan(cli, SESSION_WRITER) &&
              steer_mark(&cli->job, &cli->selector, status, reason, &marked, &cli->error))

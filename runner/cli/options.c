@@ -17,9 +17,8 @@ bool cli_integer(Cli *cli, const char *option, const char *text, int64_t least, 
 {
     if (!text || g_ascii_string_to_signed(text, 10, least, most, number, NULL))
         return true;
-    error_set(&cli->error, ERROR_REFUSED, "--%s: \"%s\" is not a whole number of at least %" PRId64, option, text,
-              least);
-    return most < INT32_MAX && error_hint(&cli->error, "It may be at most %" PRId64 ".", most);
+    return error_set(&cli->error, ERROR_REFUSED, "--%s: \"%s\" is not a whole number of at least %" PRId64 "%s", option,
+                     text, least, most < INT32_MAX ? arena_printf(cli->arena, " and at most %" PRId64, most) : "");
 }
 
 bool cli_rate(Cli *cli, const char *text, double *rate)

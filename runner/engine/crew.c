@@ -10,6 +10,7 @@
 #define DIRECTION_LASTS G_TIME_SPAN_SECOND
 #define NOTICEABLE_WAIT (500 * G_TIME_SPAN_MILLISECOND)
 #define SLOW_BATCH (2 * G_TIME_SPAN_SECOND) /* longer than any waits for a lock */
+#define LOCKED_ROWS "rows that another transaction has locked"
 
 struct Crew {
     const Work *work;
@@ -222,7 +223,7 @@ void crew_return(Crew *crew, Track *track, bool busy)
                          track->revisits + 1,
                          track->stuck_since,
                          .not_before = now + MIN(IDLE_SLICE << MIN(track->revisits, 10), LONGEST_REVISIT_PAUSE)};
-        crew->obstacle = "rows that another transaction has locked";
+        crew->obstacle = LOCKED_ROWS;
     } else {
         track->done = track->ahead.count <= 0;
     }
@@ -285,6 +286,13 @@ void crew_note_errand(Crew *crew, guint thread, Errand errand)
 {
     pthread_mutex_lock(&crew->lock);
     *errand_of(crew, thread) = errand;
+    pthread_mutex_unlock(&crew->lock);
+}
+
+void crew_note_lock(Crew *crew)
+{
+    pthread_mutex_lock(&crew->lock);
+    crew->obstacle = LOCKED_ROWS;
     pthread_mutex_unlock(&crew->lock);
 }
 

@@ -65,6 +65,8 @@ bool crew_pass(Crew *crew, guint thread, int64_t microseconds);
 /* Counts a committed batch, and stops at `max_failures`. */
 void crew_count(Crew *crew, const Tally *change, int64_t keys);
 void crew_note_errand(Crew *crew, guint thread, Errand errand);
+/* A batch had to give way to one. */
+void crew_note_lock(Crew *crew);
 void crew_note_outage(Crew *crew, bool is_out);
 /* ERROR_STOPPED if `failed` keys are more than the plan allows. */
 bool crew_check_failures(const Work *work, int64_t failed, Error **error);

@@ -179,6 +179,7 @@ static Turn give_way(Worker *worker, Batch *batch, Error **error)
     take_care(worker, batch);
     if (!batch->careful)
         return TURN_ON;
+    crew_note_lock(worker->crew);
     worker->pause += g_random_int_range(0, 4000);
     if (batch->keys.count > 1) {
         sizer_failed(&worker->sizer, batch->keys.count);

@@ -129,6 +129,20 @@ static void myisam_that_is_out_of_sight_puts_keys_in_doubt(Fixture *f)
     assert_counters_agree(f, "fix");
 }
 
+static void a_locked_table_is_a_wait_and_no_stall(Fixture *f)
+{
+    make_counters(f, "counter", 5000);
+    write_plan(f, COUNT_UP "partitions = 1");
+    Program *run = start_fixing(f, "--rate 20");
+    Db *holder = fixture_connect(f);
+    sql_on(holder, "%s", per_engine(f, NULL, "BEGIN; LOCK TABLE counter", "LOCK TABLES counter WRITE"));
+    await_waiting(f, "another transaction has locked");
+    sql_on(holder, "%s", per_engine(f, NULL, "ROLLBACK", "UNLOCK TABLES"));
+    batchfix(f, 0, "tune fix --rate 0");
+    assert_exit(run, 0);
+    assert_all_fixed_once(f);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +154,7 @@ int main(void)
         ON_SERVERS(a_commit_in_a_procedure_is_refused),
         ON_MARIADB(myisam_behind_triggers_and_procedures_is_refused),
         ON_MARIADB_ONLY(myisam_that_is_out_of_sight_puts_keys_in_doubt),
+        ON_SERVERS(a_locked_table_is_a_wait_and_no_stall),
     };
     return RUN_TESTS(tests);
 }

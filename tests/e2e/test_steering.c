@@ -197,6 +197,7 @@ static void mark_settles_keys_of_a_live_run(Fixture *f)
     make_plan(f, "");
     Program *run = start_fixing(f, "--rate 20");
     batchfix(f, 2, "mark fix --keys 900 --as completed --reason 'no doubt' --yes");
+    batchfix(f, 2, "mark fix --keys 900 --as skipped --reason ' '");
     batchfix(f, 0, "mark fix --keys 900,1000 --as skipped --reason 'closed accounts' --yes");
     batchfix(f, 0, "tune fix --rate 0");
     assert_exit(run, 0);
