@@ -126,6 +126,12 @@ static bool refuse_applied(const Job *job, const StagingOptions *options, const 
                       "says repeatable = true and uses --again.");
 }
 
+/* A run without keys has nothing to back out, and a schedule may make one at every tick. */
+static bool is_spent(const Run *last, const StagingOptions *options)
+{
+    return last && last->phase == RUN_STAGED && last->total == 0 && !options->replace;
+}
+
 /* Shuts the last run's runners out, and checks once more what it has changed. */
 static bool supersede(Job *job, const StagingOptions *options, Error **error)
 {
@@ -134,6 +140,8 @@ static bool supersede(Job *job, const StagingOptions *options, Error **error)
         return false;
     if (tally_applied(&tally) && (options->replace || !job->plan->repeatable))
         return refuse_applied(job, options, &tally, error);
+    if (is_spent(job->run, options))
+        return run_set(job->ledger, job->run->id, error, "phase = 'cleaned'");
     return !options->replace || job->run->started_at || run_withdraw(job->ledger, job->run->id, error);
 }
 
@@ -168,6 +176,8 @@ static bool stage_run(Job *job, const StagingOptions *options, Draft *draft, Err
         (!job->run || !job->run->controls.paused || run_set(job->ledger, draft->run_id, error, "paused = 1")) &&
         fill_run(job, draft, error) && publish_run(job, options, draft, error);
     session_rollback(job->ledger->session);
+    if (staged && is_spent(job->run, options))
+        stage_drop(job->ledger, job->run->id, NULL); /* `clean` takes what a lock keeps from going */
     /* Without the duty, a run that is being staged may be another runner's. */
     g_autoptr(Error) lost = NULL;
     if ((!staged || options->replace) && duty_confirm(job->ledger, job->name, presence_id(job->presence), &lost))
