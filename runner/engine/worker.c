@@ -241,6 +241,15 @@ static StepOutcome apply_step(Worker *worker, Batch *batch, Error **error)
     return step_outcome(batch_move(batch, &locked, step->on_failure, stayed_locked(worker, batch->arena), error));
 }
 
+/* A step that names the bad keys itself settles a whole batch of them as quickly as one. */
+static bool is_settled_by_blames(const Batch *batch)
+{
+    int64_t blamed = 0;
+    FOR_EACH (const Blame, blame, batch->blames)
+        blamed += blame->keys.count;
+    return blamed >= batch->keys.count;
+}
+
 static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
@@ -264,6 +273,13 @@ static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error *
     session_rollback(worker->session);
     if (session_dialect(worker->session)->single_writer)
         worker->pause += (g_get_monotonic_time() - opened_at) / SHARE_LEFT_TO_OTHERS;
+    if (outcome == STEP_BLAMED && is_settled_by_blames(&batch)) {
+        Sizer grown = worker->sizer;
+        sizer_succeeded(&grown, batch.keys.count, elapsed, target_time);
+        const Turn response = respond(worker, &batch, outcome, error);
+        worker->sizer = grown;
+        return response;
+    }
     if (outcome != STEP_DONE)
         return respond(worker, &batch, outcome, error);
 

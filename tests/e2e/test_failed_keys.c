@@ -168,6 +168,16 @@ static void a_statement_that_can_never_work_leaves_keys_pending(Fixture *f)
     assert_sql(f, "20|20", "SELECT COUNT(*), COUNT(DISTINCT id) FROM log");
 }
 
+static void keys_that_a_guard_returns_fail_in_batches(Fixture *f)
+{
+    make_counters(f, "counter", 300);
+    write_plan(f, COUNT_UP "partitions = 1, batch_ms = 60000, guard = 'SELECT id FROM :after(counter)'");
+    run_plan(f, 4);
+    assert_counted(f, "1 = 0");
+    assert_status(f, "fix", "failed=300");
+    assert_in_range(sql_int(f, "SELECT COUNT(DISTINCT xmin::text) FROM %s", plan_stage_table(f, "fix")), 1, 30);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +195,7 @@ int main(void)
         ON_EVERY_ENGINE(batch_skips_changed_rows),
         ON_SERVERS(a_locked_row_waits_alone_and_is_checked_again),
         ON_EVERY_ENGINE(a_statement_that_can_never_work_leaves_keys_pending),
+        ON_POSTGRESQL(keys_that_a_guard_returns_fail_in_batches),
     };
     return RUN_TESTS(tests);
 }
