@@ -8,9 +8,8 @@ static int64_t ticks(Fixture *f)
     return sql_int(f, "SELECT MIN(n) FROM counter");
 }
 
-static void stop(Program *program)
+static void assert_ended_well(Program *program)
 {
-    program_signal(program, SIGTERM);
     const int code = program_wait(program);
     if (code != 0 && code != 5)
         fail_test("exit %d: %s", code, program_err(program));
@@ -69,8 +68,10 @@ static void hosts_share_the_ticks(Fixture *f)
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
         hosts[i] = batchfix_start(f, "run fix.lua --yes --every 1s");
     WAIT_UNTIL(ticks(f) >= 3);
-    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
-        stop(hosts[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
+        program_signal(hosts[i], SIGTERM);
+        assert_ended_well(hosts[i]);
+    }
     assert_sql(f, "",
                "SELECT b.number FROM batchfix_run a JOIN batchfix_run b ON b.number = a.number + 1 "
                "WHERE b.phase = 'staged' AND (a.post IS NULL OR a.finished_at > b.created_at "
@@ -102,6 +103,28 @@ static void stop_ends_a_schedule(Fixture *f)
     assert_exit(schedule, 5);
 }
 
+static void a_run_without_keys_leaves_no_tables(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, REPEATED "where = 'n = 0'");
+    for (int i = 0; i < 3; i++)
+        batchfix(f, 0, "run fix.lua --again --yes");
+    assert_int_equal(2, count_tables(f, "batchfix%stage"));
+    assert_status(f, "fix --run 2", "state=finished total=0");
+    batchfix(f, 0, "backout fix --run 1 --yes");
+    assert_counted(f, "1 = 0");
+}
+
+static void stop_between_ticks_ends_a_schedule(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_plan(f, REPEATED);
+    Program *schedule = batchfix_start(f, "run fix.lua --yes --every 1s");
+    program_await(schedule, "waiting until");
+    batchfix(f, 0, "stop fix");
+    assert_ended_well(schedule);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +134,8 @@ int main(void)
         ON_EVERY_ENGINE(hosts_share_the_ticks),
         ON_MARIADB(a_failed_tick_is_followed_by_the_next_but_a_refusal_is_not),
         ON_POSTGRESQL(stop_ends_a_schedule),
+        ON_EVERY_ENGINE(a_run_without_keys_leaves_no_tables),
+        ON_SQLITE(stop_between_ticks_ends_a_schedule),
     };
     return RUN_TESTS(tests);
 }

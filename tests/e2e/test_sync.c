@@ -32,6 +32,8 @@ static void values_compare_as_the_targets_types(Fixture *f)
     const char *shown = program_out(batchfix(f, 3, "audit fix.lua"));
     assert_contains(shown, "1 same   3 different   0 missing   0 extra");
     assert_contains(shown, "amount differs in 1 row\n  word differs in 2 rows");
+    assert_string_equal("id,batchfix_error\n2,different: word\n3,different: word\n4,different: amount\n",
+                        program_out(batchfix(f, 3, "audit fix.lua -o -")));
 }
 
 static void where_scopes_the_targets_rows(Fixture *f)
@@ -187,6 +189,70 @@ static void a_file_is_a_source(Fixture *f)
     assert_contents(f, "copy", before);
 }
 
+static void an_empty_source_truncates_nothing(Fixture *f)
+{
+    const char *before = make_drifted(f);
+    write_file(f, "rows.csv", "id,n\nx,1\n");
+    static const char *const sources[] = {"query = 'SELECT * FROM original WHERE id < 0'",
+                                          "file = 'rows.csv', max_bad_lines = 1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        write_plan(f, "table = 'copy', from = { %s }, insert = { truncate = true }, backout = false", sources[i]);
+        assert_error(batchfix_start(f, "run fix.lua --yes"), 2, "the source is empty");
+    }
+    assert_contents(f, "copy", before);
+}
+
+/* 2 and 3 go, and 4 moves away from 3, with its child. */
+static void check_tree(Fixture *f, const char *name, const char *on_delete, const char *key)
+{
+    sql(f,
+        "CREATE TABLE %s (id INTEGER PRIMARY KEY, code VARCHAR(5) NOT NULL UNIQUE, parent INTEGER, "
+        "FOREIGN KEY (parent) REFERENCES %s (id) ON DELETE %s)",
+        name, name, on_delete);
+    sql(f, "INSERT INTO %s VALUES (1, 'a', NULL), (2, 'b', 2), (3, 'c', 2), (4, 'd', 3), (5, 'e', 4)", name);
+    const char *before = table_contents(f, name);
+    write_plan(f, MIRROR "name = '%s', table = '%s', key = '%s'", name, name, key);
+    run_plan(f, 0);
+    assert_same_rows(f, name, "original");
+    batchfix(f, 0, "backout %s --yes", name);
+    assert_contents(f, name, before);
+}
+
+static void a_tree_keeps_the_rows_that_the_source_has(Fixture *f)
+{
+    sql(f, "CREATE TABLE original (id INTEGER, code VARCHAR(5), parent INTEGER)");
+    sql(f, "INSERT INTO original VALUES (1, 'a', NULL), (4, 'd', 1), (5, 'e', 4)");
+    check_tree(f, "cascading", "CASCADE", "id");
+    check_tree(f, "clearing", "SET NULL", "code");
+}
+
+static void a_row_without_a_key_cannot_be_deleted(Fixture *f)
+{
+    sql(f, "CREATE TABLE copy (id INTEGER PRIMARY KEY, code INTEGER UNIQUE)");
+    sql(f, "INSERT INTO copy VALUES (1, 10), (2, NULL), (3, 30)");
+    write_file(f, "rows.csv", "code\n10\n");
+    write_plan(f, MIRROR "from = { file = 'rows.csv' }, key = 'code'");
+    assert_error(batchfix_start(f, "run fix.lua --yes"), 2, "NULL in 1 row of table \"copy\"");
+    write_plan(f, MIRROR "from = { file = 'rows.csv' }, key = 'code', where = 'code IS NOT NULL'");
+    run_plan(f, 0);
+    assert_sql(f, "1\n2", "SELECT id FROM copy ORDER BY id");
+}
+
+static void a_links_keys_are_checked_too(Fixture *f)
+{
+    const char *before = make_drifted(f);
+    static const char *const cases[][2] = {{"id", "twice"}, {"NULL", "is NULL"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_plan(f,
+                   MIRROR "from = { link = 'there', query = 'SELECT * FROM original UNION ALL "
+                          "SELECT %s, n FROM original WHERE id = 8' }",
+                   cases[i][0]);
+        assert_error(batchfix_start(f, "audit fix.lua --link 'there=%s'", f->url), 2, cases[i][1]);
+        assert_error(batchfix_start(f, "run fix.lua --yes --link 'there=%s'", f->url), 2, cases[i][1]);
+    }
+    assert_contents(f, "copy", before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +268,10 @@ int main(void)
         ON_EVERY_ENGINE(only_new_rows_get_numbers),
         ON_EVERY_ENGINE(bad_sources_change_nothing),
         ON_EVERY_ENGINE(a_file_is_a_source),
+        ON_EVERY_ENGINE(an_empty_source_truncates_nothing),
+        ON_EVERY_ENGINE(a_tree_keeps_the_rows_that_the_source_has),
+        ON_EVERY_ENGINE(a_row_without_a_key_cannot_be_deleted),
+        ON_POSTGRESQL(a_links_keys_are_checked_too),
     };
     return RUN_TESTS(tests);
 }
