@@ -109,17 +109,15 @@ static void add_partition(Arena *arena, Staged *staged, int64_t thread_id, int64
     g_ptr_array_add(staged->partitions, partition);
 }
 
-/* Rows that came in key order need no sort: `seq` follows from the line, and the first partitions get one key more. */
+/* Rows that came in key order need no sort: `seq` follows from the line. */
 static bool fill_by_line(const Source *source, const StageFill *fill, int64_t *total, Error **error)
 {
     const Stage *stage = source->stage;
-    const int64_t size = stage->loaded / fill->partitions, larger = stage->loaded % fill->partitions;
-    const char *place = arena_printf(source->arena, "(bf_line_id - %" PRId64 ")", stage->sorted_at);
-    return session_change(source->session, total, error,
-                          "INSERT INTO %s (seq, thread_id, %s) SELECT %s + 1, CASE WHEN %s < %" PRId64
-                          " THEN %s / %" PRId64 " ELSE (%s - %" PRId64 ") / %" PRId64 " END, %s %s",
-                          fill->stage, fill->columns, place, place, larger * (size + 1), place, size + 1, place, larger,
-                          MAX(size, 1), fill->values, fill->rest);
+    const char *seq = arena_printf(source->arena, "(bf_line_id - %" PRId64 ")", stage->sorted_at - 1);
+    return session_change(source->session, total, error, "INSERT INTO %s (seq, thread_id, %s) SELECT %s, %s, %s %s",
+                          fill->stage, fill->columns, seq,
+                          dialect_thread_id(source->arena, seq, "/", stage->loaded, fill->partitions), fill->values,
+                          fill->rest);
 }
 
 static bool fill_in_key_order(const Source *source, const Selection *selection, Staged *staged, Error **error)
