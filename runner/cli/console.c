@@ -221,6 +221,8 @@ static bool confirm(void *context, const char *summary, const char *question, Er
     char answer[64] = "";
     if (interrupt_requested() || !fgets(answer, sizeof answer, stdin))
         fputc('\n', stderr);
+    if (interrupt_requested())
+        return error_set(error, ERROR_STOPPED, "stopped at the question, so nothing was changed");
     g_strstrip(answer);
     return g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0 ||
            error_set(error, ERROR_REFUSED, "not confirmed, so nothing was changed");

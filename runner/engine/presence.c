@@ -33,7 +33,6 @@ struct Presence {
     pthread_cond_t wake;
     bool stopping;
     bool has_news;
-    int64_t heeded_run_id, heeded_stops;
     int64_t run_id;
     Direction direction;
     Sighting sighting;
@@ -122,19 +121,6 @@ static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error
     return is_read;
 }
 
-static bool heed_stop(Presence *presence, const Ledger *ledger, Error **error)
-{
-    pthread_mutex_lock(&presence->lock);
-    const int64_t run_id = presence->heeded_run_id, stops = presence->heeded_stops;
-    pthread_mutex_unlock(&presence->lock);
-    RunControls controls = {.stops = stops};
-    if (run_id && !run_read_controls(ledger, run_id, &controls, error))
-        return false;
-    if (controls.stops != stops)
-        interrupt_request();
-    return true;
-}
-
 static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
 {
     const bool is_new = !presence->session;
@@ -144,8 +130,12 @@ static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
         return false;
     g_autoptr(Arena) arena = arena_new();
     const Ledger ledger = ledger_on(presence->ledger, presence->session);
-    if (!heed_stop(presence, &ledger, error) || (run_id && !look(presence, &ledger, run_id, error)))
+    bool is_dismissed = false;
+    if (!runner_is_dismissed(&ledger, presence->id, &is_dismissed, error) ||
+        (run_id && !look(presence, &ledger, run_id, error)))
         return false;
+    if (is_dismissed) /* after the look, which tells the engine why */
+        interrupt_request();
     if (!beats)
         return true;
     const Heartbeat heartbeat = compose(presence, arena);
@@ -163,8 +153,8 @@ static void keep_present(void *data)
         clock_wait(&presence->wake, &presence->lock, LOOK_INTERVAL);
         const int64_t run_id = presence->run_id;
         const bool beats = presence->has_news || g_get_monotonic_time() - beaten_at >= BEAT_INTERVAL;
-        if (presence->stopping || !(run_id || presence->heeded_run_id || beats))
-            continue;
+        if (presence->stopping)
+            break;
         presence->visiting_since = g_get_monotonic_time();
         pthread_mutex_unlock(&presence->lock);
         g_autoptr(Error) error = NULL;
@@ -241,14 +231,6 @@ bool presence_attach(Presence *presence, const Run *run, Error **error)
     const Heartbeat heartbeat = compose(presence, arena);
     return look(presence, presence->ledger, run->id, error) &&
            runner_beat(presence->ledger, presence->name, presence->id, &heartbeat, error);
-}
-
-void presence_heed_stop(Presence *presence, int64_t run_id, int64_t stops)
-{
-    pthread_mutex_lock(&presence->lock);
-    presence->heeded_run_id = run_id;
-    presence->heeded_stops = stops;
-    pthread_mutex_unlock(&presence->lock);
 }
 
 Sighting presence_sighting(Presence *presence)

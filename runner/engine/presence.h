@@ -1,4 +1,5 @@
-/* This process as a runner: a thread that keeps its heartbeat going and brings back the run's controls and counters. */
+/* This process as a runner: a thread that keeps its heartbeat going and brings back the run's controls and counters.
+ * It passes a `stop` on as a signal would, so that staging and validations end too. */
 #pragma once
 
 #include "ledger/keys.h"
@@ -22,8 +23,6 @@ int64_t presence_id(const Presence *presence);
 
 /* From now on it moves keys of `run`. */
 bool presence_attach(Presence *presence, const Run *run, Error **error);
-/* Until this is called with 0, it acts as a signal would once the run's count of stops differs from `stops`. */
-void presence_heed_stop(Presence *presence, int64_t run_id, int64_t stops);
 
 /* Any thread may call these. */
 Sighting presence_sighting(Presence *presence);

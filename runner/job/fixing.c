@@ -44,10 +44,7 @@ static bool confirm(const Job *job, const char *verb, int64_t keys, Error **erro
 static bool check_phase(Job *job, Phase phase, Verdict *verdict, Error **error)
 {
     Validated validated;
-    presence_heed_stop(job->presence, job->run->id, job_earlier_stops(job));
-    const bool has_run = validate_phase(job, phase, &validated, error);
-    presence_heed_stop(job->presence, 0, 0);
-    if (!has_run)
+    if (!validate_phase(job, phase, &validated, error))
         return false;
     *verdict = validated.verdict;
     if (validated.verdict != VERDICT_NONE)

@@ -47,11 +47,6 @@ static bool note_first_look(Job *job)
     return true;
 }
 
-int64_t job_earlier_stops(const Job *job)
-{
-    return job->run->id == job->first_run_id ? job->earlier_stops : 0;
-}
-
 bool job_find_run(Job *job, Error **error)
 {
     if (job->number)
@@ -158,7 +153,7 @@ bool job_take_duty(Job *job, Error **error)
             job_say(job, "waiting for process %" PRId64 " on %s, which is staging or checking this plan",
                     holder->process, holder->host);
         if (!interrupt_sleep(DUTY_POLL))
-            return error_set(error, ERROR_STOPPED, "stopped by a signal");
+            return error_set(error, ERROR_STOPPED, "stopped while waiting for that process");
     }
 }
 

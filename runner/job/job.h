@@ -66,8 +66,6 @@ const char *job_word(const Job *job);
 bool job_find_run(Job *job, Error **error);
 /* The same, but there must be one. */
 bool job_require_run(Job *job, Error **error);
-/* How often the run was stopped before this process first saw it. */
-int64_t job_earlier_stops(const Job *job);
 /* Reads the run and its counters again, reconnecting if that is needed. */
 bool job_refresh(Job *job, Error **error);
 /* Call after a failure of work that may be done twice. If that was a lost connection, gives the job's sessions new

@@ -58,7 +58,7 @@ bool preparing_start(Job *job, const Fix *fix, Error **error)
             job_say(job, "waiting for other transactions: %s", (*error)->message);
         error_clear(error);
         if (!interrupt_sleep(TRUNCATE_POLL))
-            return error_set(error, ERROR_STOPPED, "stopped by a signal; nothing was changed");
+            return error_set(error, ERROR_STOPPED, "stopped while waiting; nothing was changed");
     }
     return true;
 }

@@ -105,12 +105,10 @@ static bool fill_run(Job *job, Draft *draft, Error **error)
 {
     stage_assign(draft->source->stage, job->ledger, job->arena, draft->run_id);
     draft->source->defers_numbers = true; /* until nothing else can refuse the run */
-    presence_heed_stop(job->presence, draft->run_id, 0);
     const bool filled = since_find_mark(job, &draft->source->since_mark, error) &&
                         staging_fill(job, draft->source, draft->fix, draft->run_id, &draft->staged, error) &&
                         staging_check_fingerprint(job, job->plan, draft->staged.digest, error) &&
                         serials_assign(draft->source, job->ledger, draft->staged.total, NUMBERS_DRAWN, error);
-    presence_heed_stop(job->presence, 0, 0);
     if (interrupt_requested())
         return error_set(error, ERROR_STOPPED, "stopped while staging; nothing was changed");
     return filled || (error_is(*error, ERROR_REFUSED) && error_prefix(error, "%s", job->plan->origin));

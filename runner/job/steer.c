@@ -25,12 +25,12 @@ static bool choose_run(Job *job, int64_t *run_id, Error **error)
     return true;
 }
 
-static bool steer(Job *job, const char *command, const char *assignments, const char *detail, Error **error)
+static bool steer(Job *job, const char *command, const char *assignments, const char *detail, int64_t *run_id,
+                  Error **error)
 {
-    int64_t run_id = 0;
-    return cluster_check_writable(job->ledger->session, error) && choose_run(job, &run_id, error) &&
-           run_set(job->ledger, run_id, error, "%s", assignments) &&
-           event_add(job->ledger, run_id, command, detail, error);
+    return cluster_check_writable(job->ledger->session, error) && choose_run(job, run_id, error) &&
+           run_set(job->ledger, *run_id, error, "%s", assignments) &&
+           event_add(job->ledger, *run_id, command, detail, error);
 }
 
 bool steer_run(Job *job, Steering steering, Error **error)
@@ -42,7 +42,9 @@ bool steer_run(Job *job, Steering steering, Error **error)
         [STEER_RESUME] = {"resume", "paused = 0"},
         [STEER_STOP] = {"stop", "paused = 0, stops = stops + 1"},
     };
-    return steer(job, steerings[steering].command, steerings[steering].assignments, NULL, error);
+    int64_t run_id = 0;
+    return steer(job, steerings[steering].command, steerings[steering].assignments, NULL, &run_id, error) &&
+           (steering != STEER_STOP || runner_dismiss(job->ledger, job->name, run_id, !job->number, error));
 }
 
 bool steer_tune(Job *job, const RunControls *wanted, Error **error)
@@ -61,7 +63,7 @@ bool steer_tune(Job *job, const RunControls *wanted, Error **error)
         arena_add(arena, assignments, "thread_tunings = coalesce(thread_tunings, 0) + 1");
     if (wanted->rate >= 0) /* time that was reserved at the old rate is given back */
         arena_add(arena, assignments, "rate_tunings = coalesce(rate_tunings, 0) + 1, rate_clock = NULL");
-    return steer(job, "tune", arena_join(arena, assignments, ", "), changes, error);
+    return steer(job, "tune", arena_join(arena, assignments, ", "), changes, &(int64_t){0}, error);
 }
 
 bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *reason, int64_t *marked, Error **error)

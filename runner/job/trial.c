@@ -142,7 +142,7 @@ static bool settle(Attempt *attempt, const Step *step, Keys keys, Error **error)
         keys = g_array_index(work, Keys, work->len - 1);
         g_array_set_size(work, work->len - 1);
         if (interrupt_requested())
-            return error_set(error, ERROR_STOPPED, "stopped by a signal; nothing was changed");
+            return error_set(error, ERROR_STOPPED, "stopped during the rehearsal; nothing was changed");
         if (!try_keys(attempt, step, keys, work, error))
             return false;
     }

@@ -129,7 +129,7 @@ Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selec
         .presence = job->presence,
         .claim = {job->run->id, job->run->epoch, presence_id(job->presence)},
         .controls = job->run->controls,
-        .stops = job_earlier_stops(job),
+        .stops = job->run->id == job->first_run_id ? job->earlier_stops : 0,
         .pace = *pace,
         .step = relies_on_images(job->plan, &step) && has_marks(job) ? marked_guard_step(job->arena, step) : step,
         .lanes = selection->lanes,

@@ -100,7 +100,7 @@ static const char *const definitions[] = {
 
     "id BIGINT NOT NULL, name NAME NOT NULL, run_id BIGINT, direction VARCHAR(10), host NAME NOT NULL, "
     "process BIGINT NOT NULL, machine NAME NOT NULL, birth NAME NOT NULL, sessions TEXT, waiting_for TEXT, "
-    "keys_per_hour BIGINT NOT NULL, started_at BIGINT NOT NULL, set_off_at BIGINT, heartbeat_at BIGINT NOT NULL, committed_at BIGINT, "
+    "keys_per_hour BIGINT NOT NULL, started_at BIGINT NOT NULL, set_off_at BIGINT, heartbeat_at BIGINT NOT NULL, committed_at BIGINT, dismissed INTEGER, "
     "PRIMARY KEY (id)",
 
     "run_id BIGINT NOT NULL, id BIGINT NOT NULL, happened_at BIGINT NOT NULL, kind VARCHAR(20) NOT NULL, detail TEXT, "

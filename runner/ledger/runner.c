@@ -65,6 +65,23 @@ bool runner_leave(const Ledger *ledger, int64_t id, Error **error)
     return session_exec(ledger->session, error, "DELETE FROM %s WHERE id = %" PRId64, ledger->runner, id);
 }
 
+bool runner_dismiss(const Ledger *ledger, const char *name, int64_t run_id, bool with_newcomers, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    return session_exec(ledger->session, error,
+                        "UPDATE %s SET dismissed = 1 WHERE name = %s AND coalesce(run_id, 0) IN (%" PRId64 "%s)",
+                        ledger->runner, bind_text(arena, name), run_id, with_newcomers ? ", 0" : "");
+}
+
+bool runner_is_dismissed(const Ledger *ledger, int64_t id, bool *is_dismissed, Error **error)
+{
+    int64_t dismissed = 0;
+    const bool is_read = session_int(ledger->session, &dismissed, error, "SELECT dismissed FROM %s WHERE id = %" PRId64,
+                                     ledger->runner, id);
+    *is_dismissed = dismissed;
+    return is_read;
+}
+
 static RunnerHealth judge(const Ledger *ledger, Arena *arena, const Runner *runner, const char *machine,
                           const char *birth)
 {

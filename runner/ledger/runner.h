@@ -39,6 +39,9 @@ bool runner_join(const Ledger *ledger, const char *name, int64_t *id, Error **er
 /* Adds the row again if another process has removed it. */
 bool runner_beat(const Ledger *ledger, const char *name, int64_t id, const Heartbeat *heartbeat, Error **error);
 bool runner_leave(const Ledger *ledger, int64_t id, Error **error);
+/* Tells the plan's runners to stop: those of run `run_id`, and `with_newcomers` those that have no run yet. */
+bool runner_dismiss(const Ledger *ledger, const char *name, int64_t run_id, bool with_newcomers, Error **error);
+bool runner_is_dismissed(const Ledger *ledger, int64_t id, bool *is_dismissed, Error **error);
 /* The Runners of a plan. */
 GPtrArray *runner_list(const Ledger *ledger, Arena *arena, const char *name, Error **error);
 /* Records throughput for the report. */

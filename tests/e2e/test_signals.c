@@ -95,6 +95,31 @@ static void a_signal_ends_what_cannot_be_cancelled(Fixture *f)
     assert_status(f, "fix", "state=staged");
 }
 
+static void stop_reaches_a_runner_that_waits_for_the_stager(Fixture *f)
+{
+    Program *first = start_dozing(f, "where = 'doze(id) = 0'", "run"), *second = batchfix_start(f, "run fix.lua --yes");
+    program_await(second, "waiting for process");
+    batchfix(f, 0, "stop fix");
+    assert_exit(first, 5);
+    assert_cancelled(f, second, 5);
+}
+
+static void a_signal_ends_a_staging_whose_connection_hangs(Fixture *f)
+{
+    require_slow_tests();
+    make_counters(f, "counter", 3);
+    write_plan(f, COUNT_UP);
+    Proxy *proxy = proxy_start(f);
+    proxy_arm(proxy, PROXY_STALL_AFTER, "CREATE VIEW", 1);
+    Program *run = batchfix_start(f, "run fix.lua --yes");
+    WAIT_UNTIL(proxy_has_struck(proxy));
+    program_signal(run, SIGINT);
+    assert_exit(run, 5);
+    proxy_cut_all(proxy);
+    run_plan(f, 0);
+    assert_all_fixed_once(f);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +130,8 @@ int main(void)
         ON_POSTGRESQL(stop_cancels_pre),
         ON_POSTGRESQL(clean_drops_what_a_killed_staging_has_left),
         ON_SQLITE(a_signal_ends_what_cannot_be_cancelled),
+        ON_POSTGRESQL(stop_reaches_a_runner_that_waits_for_the_stager),
+        ON_POSTGRESQL(a_signal_ends_a_staging_whose_connection_hangs),
     };
     return RUN_TESTS(tests);
 }
