@@ -76,8 +76,11 @@ static void explain_database(const Address *address, Error **error)
 
 static void explain_tls(const Address *address, Error **error)
 {
+    const bool is_absent = g_regex_match_simple("not (offer TLS|support (SSL|it))", (*error)->message, 0, 0);
     error_prefix(error, "cannot set up TLS with %s", address->display);
-    if (address->is_url)
+    if (address->is_url && is_absent)
+        error_hint(error, "Turn TLS on in the server, or connect without encryption: ?sslmode=disable.");
+    else if (address->is_url)
         error_hint(error, "Use the host name that the server's certificate has, and name its authority with "
                           "?sslrootcert=FILE. ?sslmode=require skips the check, and ?sslmode=disable all encryption.");
     else

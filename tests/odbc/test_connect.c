@@ -317,7 +317,8 @@ static void needs_tls_only_for_another_host(Fixture *f)
     require_slow_tests();
     const char *server = start_server(f, false);
     assert_fails(f, url_at(f, server, "127.0.0.2", ""), ERROR_FATAL, "TLS with");
-    assert_fails(f, url_at(f, server, "127.0.0.1", "sslmode=require"), ERROR_FATAL, "TLS with");
+    assert_contains(assert_fails(f, url_at(f, server, "127.0.0.1", "sslmode=require"), ERROR_FATAL, "TLS with")->hint,
+                    "Turn TLS on");
     assert_false(is_encrypted(f, url_at(f, server, "127.0.0.2", "sslmode=prefer")));
     assert_false(is_encrypted(f, url_at(f, server, "[::ffff:127.0.0.1]", "sslmode=disable")));
     assert_false(is_encrypted(f, server));
