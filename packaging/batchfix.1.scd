@@ -37,7 +37,8 @@ before a name that clashes. A key's status is one of:
 	The row was gone or no longer matched, or *mark* settled it.
 
 *FAILED*
-	Rolled back alone. *retry* tries it again.
+	Rolled back alone. *retry* tries it again, and *export --status failed*
+	writes such keys with a column *batchfix_error*.
 
 *IN_DOUBT*
 	The plan's SQL committed on its own. Only *mark* moves such a key.
