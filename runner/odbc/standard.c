@@ -98,8 +98,11 @@ Rows *db_ask(Db *db, DbQuestion question, const char *catalog, const char *schem
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
     SQLHSTMT statement = statement_new(db, arena, error);
-    if (!statement || !diagnose_check(db, statement, ask(statement, question, catalog, schema, table), error) ||
-        !results_read(db, statement, &rows, NULL, error))
-        return NULL;
-    return rows ? g_steal_pointer(&rows) : rows_new();
+    if (statement && diagnose_check(db, statement, ask(statement, question, catalog, schema, table), error) &&
+        results_read(db, statement, &rows, NULL, error))
+        return rows ? g_steal_pointer(&rows) : rows_new();
+    /* A driver may name only its own function that failed. */
+    if (statement && error && error_is(*error, ERROR_CONNECTION))
+        error_prefix(error, CONNECTION_LOST);
+    return NULL;
 }

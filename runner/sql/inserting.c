@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "sql/dialect.h"
 #include "sql/transfer.h"
 
 static DbProduct product_of(const Session *session)
@@ -189,6 +190,6 @@ bool inserting_advance_identity(Session *session, const char *table, const Colum
 
 bool inserting_truncate(Session *session, const char *table, Error **error)
 {
-    return session_exec(session, error, "%s %s", product_of(session) == DB_SQLITE ? "DELETE FROM" : "TRUNCATE TABLE",
-                        table);
+    return session_exec(session, error, "%s %s",
+                        session_dialect(session)->single_writer ? "DELETE FROM" : "TRUNCATE TABLE", table);
 }
