@@ -50,13 +50,17 @@ struct Presence {
 static void measure_speed(Presence *presence, int64_t now)
 {
     const int64_t moved = presence->moved - presence->speed.moved_before;
-    const int64_t span = (moved ? presence->committed_at : now) - presence->speed.since;
-    const double seconds = (double)MAX(span, 1) / G_TIME_SPAN_SECOND;
+    const bool is_due = moved && now - presence->speed.since >= BEAT_INTERVAL;
+    const int64_t span = (is_due ? presence->committed_at : now) - presence->speed.since;
+    const double seconds = (double)MAX(span, 1) / G_TIME_SPAN_SECOND, latest = (double)moved / seconds;
     double *speed = &presence->sighting.keys_per_second;
-    if (moved == 0) { /* it falls once the next commit is long overdue */
+    if (presence->last_measured == 0)
+        *speed = latest;
+    else if (is_due)
+        *speed = (*speed + latest) / 2;
+    else if (moved == 0) /* it falls once the next commit is long overdue */
         *speed = MIN(*speed, 2 * (double)presence->last_measured / seconds);
-    } else if (*speed == 0 || now - presence->speed.since >= BEAT_INTERVAL) {
-        *speed = *speed > 0 ? (*speed + (double)moved / seconds) / 2 : (double)moved / seconds;
+    if (is_due) {
         presence->speed = (Meter){presence->committed_at, presence->moved};
         presence->last_measured = moved;
     }
@@ -225,6 +229,7 @@ bool presence_attach(Presence *presence, const Run *run, Error **error)
     presence->direction = run->direction;
     presence->sighting = (Sighting){.controls = run->controls};
     presence->attached_at = presence->set_off_at = g_get_monotonic_time();
+    presence->last_measured = 0;
     presence->speed = presence->sample = (Meter){presence->attached_at, presence->moved};
     pthread_mutex_unlock(&presence->lock);
     g_autoptr(Arena) arena = arena_new();

@@ -55,6 +55,14 @@ int64_t tally_applied(const Tally *tally)
     return tally->of[KEY_COMPLETED] + tally->of[KEY_CONFLICT] + tally->of[KEY_IN_DOUBT];
 }
 
+int64_t tally_troubled(const Tally *tally)
+{
+    int64_t total = 0;
+    for (KeyStatus status = 0; status < KEY_STATUS_COUNT; status++)
+        total += key_status_is_trouble(status) ? tally->of[status] : 0;
+    return total;
+}
+
 Keys keys_range(int64_t first, int64_t last)
 {
     return (Keys){first, last, last - first + 1, NULL};

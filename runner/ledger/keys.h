@@ -20,7 +20,7 @@ typedef enum {
 const char *key_status_name(KeyStatus status);  /* as the staging table has it: "IN_DOUBT" */
 const char *key_status_field(KeyStatus status); /* as counters and options have it: "in_doubt" */
 bool key_status_parse(const char *text, KeyStatus *status);
-/* Whether such a key has a row in the failure table. */
+/* Whether such a key is counted by its cause (ledger/failure.h). */
 bool key_status_is_trouble(KeyStatus status);
 
 /* Numbers of keys by status, or changes to them. */
@@ -33,6 +33,7 @@ void tally_add(Tally *sum, const Tally *more);
 int64_t tally_total(const Tally *tally);
 /* Keys whose change is, or may be, in the database. */
 int64_t tally_applied(const Tally *tally);
+int64_t tally_troubled(const Tally *tally);
 
 /* Keys by their `seq`. */
 typedef struct {

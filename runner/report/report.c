@@ -87,7 +87,7 @@ static void put_plan(Page *page)
 
 static void put_errors(Page *page)
 {
-    if (page->status->errors->len == 0)
+    if (tally_troubled(&page->status->tally) == 0)
         return;
     PUT(page,
         "<section id=\"errors\"><h2>Errors</h2><table>\n<tr><th class=\"number\">Keys</th><th>Status</th>"
@@ -100,6 +100,10 @@ static void put_errors(Page *page)
             text_count(page->arena, group->count), key_status_name(group->status),
             status_threads_of(group, page->arena), text(page, page->with_values ? group->message : group->cause),
             text(page, page->with_values ? group->first_key : NULL));
+    const int64_t others = status_other_causes(page->status, G_MAXUINT);
+    if (others)
+        PUT(page, "<tr><td class=\"number\">%s</td><td colspan=\"4\">for other causes</td></tr>",
+            text_count(page->arena, others));
     PUT(page, "</table></section>");
 }
 

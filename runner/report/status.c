@@ -27,6 +27,14 @@ void status_progress(const Status *status, const Tally *tally, int64_t *done, in
     *done = *total - tally->of[reverts ? KEY_COMPLETED : KEY_PENDING];
 }
 
+int64_t status_other_causes(const Status *status, guint shown)
+{
+    int64_t keys = tally_troubled(&status->tally);
+    for (guint i = 0; i < MIN(shown, status->errors->len); i++)
+        keys -= ((const FailureGroup *)status->errors->pdata[i])->count;
+    return MAX(keys, 0);
+}
+
 static bool is_moving(const Runner *runner)
 {
     const bool has_committed = runner->commit_age >= 0 && runner->commit_age < STALLED_AFTER_SECONDS;
@@ -129,8 +137,7 @@ Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_
     const GPtrArray *runners = status->stage ? runner_list(ledger, arena, run->name, error) : NULL;
     if (!runners || !(status->partitions = partition_list(ledger, arena, run->id, &status->tally, error)))
         return NULL;
-    const Tally *tally = &status->tally;
-    if (tally->of[KEY_FAILED] + tally->of[KEY_IN_DOUBT] + tally->of[KEY_CONFLICT] &&
+    if (tally_troubled(&status->tally) &&
         !(status->errors =
               failure_groups(ledger, arena, run->id, run->phase == RUN_CLEANED ? NULL : status->stage, error)))
         return NULL;

@@ -65,6 +65,8 @@ const char *status_outcome(const Status *status, Arena *arena);
 const char *status_result_name(RunResult result);
 /* Of some of the run's keys: how many it has moved in its present direction, and how many it has to. */
 void status_progress(const Status *status, const Tally *tally, int64_t *done, int64_t *total);
+/* Keys in trouble that the first `shown` of its errors do not account for. */
+int64_t status_other_causes(const Status *status, guint shown);
 /* "THREAD_IDs 3 to 5" */
 const char *status_threads_of(const FailureGroup *group, Arena *arena);
 const char *status_state_name(RunState state);

@@ -67,7 +67,7 @@ static void add_threads(const Status *status, Arena *arena, GPtrArray *lines)
     bool any_trouble = false;
     FOR_EACH (const Partition, partition, status->partitions) {
         const Tally *tally = &partition->tally;
-        const bool has_trouble = tally->of[KEY_FAILED] + tally->of[KEY_IN_DOUBT] + tally->of[KEY_CONFLICT] > 0;
+        const bool has_trouble = tally_troubled(tally) > 0;
         int64_t done = 0, total = 0;
         status_progress(status, tally, &done, &total);
         arena_add(arena, cells, "%4d %s%4s%c", partition->thread_id, status_bar(arena, done, total, THREAD_BAR_WIDTH),
@@ -108,8 +108,8 @@ static void add_runners(const Status *status, Arena *arena, GPtrArray *lines)
 
 static void add_errors(const Status *status, Arena *arena, GPtrArray *lines)
 {
-    int64_t unshown = status->tally.of[KEY_FAILED] + status->tally.of[KEY_IN_DOUBT] + status->tally.of[KEY_CONFLICT];
-    if (unshown)
+    const int64_t unshown = status_other_causes(status, MOST_CAUSES);
+    if (tally_troubled(&status->tally))
         add_gap(lines);
     for (guint i = 0; i < MIN(status->errors->len, MOST_CAUSES); i++) {
         const FailureGroup *group = status->errors->pdata[i];
@@ -118,9 +118,8 @@ static void add_errors(const Status *status, Arena *arena, GPtrArray *lines)
                                 key_status_field(group->status), status_threads_of(group, arena),
                                 group->first_key ? "   first key: " : "", group->first_key ? group->first_key : ""));
         words_fold(arena, lines, "    ", words_cut(arena, group->message, LONGEST_ERROR));
-        unshown -= group->count;
     }
-    if (unshown > 0)
+    if (unshown)
         arena_add(arena, lines, "  and %s for other causes", text_counted(arena, unshown, "key"));
 }
 

@@ -102,6 +102,7 @@ static void a_message_for_each_key_makes_no_row_for_each(Fixture *f)
     write_plan(f, COUNT_UP "partitions = 1, sets = { 'n' }, update = function(row) error('no A' .. row.id) end");
     assert_contains(program_out(run_plan(f, 4)), "and 100 keys for other causes");
     assert_sql(f, "100", "SELECT COUNT(*) FROM batchfix_cause");
+    assert_contains(program_out(batchfix(f, 0, "report fix")), ">85</td><td colspan=\"4\">for other causes");
     batchfix(f, 0, "mark fix --limit 102 --as skipped --reason left");
     assert_contains(program_out(batchfix(f, 0, "status fix")), "and 3 keys for other causes");
 }
