@@ -79,6 +79,12 @@ const char *since_narrow(const Source *source, const Session *reader, const Colu
                         chronology_from(reader, arena, column, name, &least));
 }
 
+/* What some servers have for "never". It comes before every mark. */
+static bool is_never(const char *text)
+{
+    return g_str_has_prefix(text, "0000-00-00") || g_str_equal(text, "-infinity");
+}
+
 bool since_note_rows(Source *source, const Rows *rows, size_t place, Error **error)
 {
     const char *greatest = source->since_mark;
@@ -87,7 +93,7 @@ bool since_note_rows(Source *source, const Rows *rows, size_t place, Error **err
         return false;
     for (size_t row = 0; row < rows_count(rows); row++) {
         const char *text = rows_text(rows, row, place);
-        if (!text)
+        if (!text || is_never(text))
             continue;
         if (!read_mark(source, text, &mark, error))
             return false;

@@ -126,6 +126,17 @@ static void another_where_has_no_mark(Fixture *f)
     assert_reads(f, 0, "--set side=1", "1\n3");
 }
 
+static void a_date_for_never_is_no_mark(Fixture *f)
+{
+    make_counters(f, "counter", 2);
+    sql(f, "CREATE TABLE feed (id INTEGER, changed DATE)");
+    sql(f, "INSERT INTO feed VALUES (1, '%s'), (2, '2024-01-01')", per_engine(f, "", "-infinity", "0000-00-00"));
+    write_since(f, "link = 'there', ", "0", "");
+    const char *link = arena_printf(f->arena, "--link 'there=%s'", f->url);
+    assert_reads(f, 0, link, "1\n2");
+    assert_reads(f, 0, link, "2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +147,8 @@ int main(void)
         ON_EVERY_ENGINE(a_sync_moves_the_mark_past_equal_rows),
         ON_EVERY_ENGINE(a_column_without_order_is_refused),
         ON_SQLITE(another_where_has_no_mark),
+        ON_POSTGRESQL(a_date_for_never_is_no_mark),
+        ON_MARIADB_ONLY(a_date_for_never_is_no_mark),
     };
     return RUN_TESTS(tests);
 }
