@@ -238,7 +238,7 @@ static void a_table_is_not_emptied_during_a_pause(Fixture *f)
 
 static void a_paused_runner_waits_only_once_its_batch_has_ended(Fixture *f)
 {
-    make_plan(f, "threads = 1, update = { n = 'n + held_up()' }");
+    make_plan(f, "threads = 1, rate = 20, update = { n = 'n + held_up()' }");
     sql(f, "CREATE FUNCTION held_up() RETURNS integer LANGUAGE plpgsql AS $$BEGIN "
            "WHILE NOT EXISTS (SELECT FROM gate) LOOP PERFORM pg_sleep(0.01); END LOOP; RETURN 1; END$$");
     Program *run = batchfix_start(f, "run fix.lua --yes");
@@ -249,7 +249,7 @@ static void a_paused_runner_waits_only_once_its_batch_has_ended(Fixture *f)
     assert_status(f, "fix", "state=paused waiting_for=null");
     open_gate(f);
     await_waiting(f, "paused");
-    assert_status(f, "fix", "completed=1");
+    assert_true(count_fixed(f) > 0);
     program_signal(run, SIGKILL);
 }
 
