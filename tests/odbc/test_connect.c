@@ -288,6 +288,14 @@ static bool is_encrypted(Fixture *f, const char *url)
                               "WHERE variable_name = 'SSL_CIPHER'"));
 }
 
+/* The demo makes its tables in this way, with the database's own client. */
+static bool scripts_reach(Fixture *f, const char *url)
+{
+    fixture_setenv(f, "LIBRARY", source_path(f->arena, "scripts/lib/common.sh"));
+    fixture_setenv(f, "URL", url);
+    return program_wait(program_start(f, "bash -c 'source \"$LIBRARY\"; run_sql \"$URL\" <<<\"SELECT 1\"'")) == 0;
+}
+
 static void verifies_another_hosts_certificate(Fixture *f)
 {
     require_slow_tests();
@@ -307,6 +315,9 @@ static void verifies_another_hosts_certificate(Fixture *f)
         url_at(f, server, "127.0.0.2", "sslrootcert=~/ca.crt&sslcert=~/client.crt&sslkey=~/client.key");
     if (f->product != DB_POSTGRESQL)
         sql(f, "ALTER USER dba REQUIRE SUBJECT '/CN=client'");
+    assert_true(scripts_reach(f, mutual));
+    assert_false(scripts_reach(
+        f, url_at(f, server, "127.0.0.3", "sslrootcert=~/ca.crt&sslcert=~/client.crt&sslkey=~/client.key")));
     assert_true(is_encrypted(f, mutual));
     if (f->product == DB_POSTGRESQL)
         assert_sql(f, "/CN=client", "SELECT client_dn FROM pg_stat_ssl WHERE pid = pg_backend_pid()");
@@ -326,6 +337,7 @@ static void needs_tls_only_for_another_host(Fixture *f)
                                   per_engine(f, NULL, "SELECT 'host=' || current_setting('data_directory')",
                                              "SELECT CONCAT('socket=', @@socket)"));
     assert_false(is_encrypted(f, url_at(f, server, "", socket)));
+    assert_true(scripts_reach(f, url_at(f, server, "", socket)));
 }
 
 int main(void)
