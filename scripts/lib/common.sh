@@ -69,11 +69,11 @@ run_sql() {
             psql --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 \
             ${host:+--host "$host"} ${port:+--port "$port"} ${user:+--username "$user"} --dbname "$database"
     else
-        local options=(${authority:+"--ssl-ca=$authority"} ${certificate:+"--ssl-cert=$certificate"} ${key:+"--ssl-key=$key"})
-        [[ $mode == require || $mode == verify-* ]] && options+=(--ssl)
-        [[ $mode == verify-full ]] && options+=(--ssl-verify-server-cert)
-        [[ $host == /* ]] && options+=("--socket=$host") host=''
-        MYSQL_PWD=$password mariadb --batch --skip-column-names --local-infile "${options[@]}" \
+        local flags=(${authority:+"--ssl-ca=$authority"} ${certificate:+"--ssl-cert=$certificate"} ${key:+"--ssl-key=$key"})
+        [[ $mode == require || $mode == verify-* ]] && flags+=(--ssl)
+        [[ $mode == verify-full ]] && flags+=(--ssl-verify-server-cert)
+        [[ $host == /* ]] && flags+=("--socket=$host") host=''
+        MYSQL_PWD=$password mariadb --batch --skip-column-names --local-infile "${flags[@]}" \
             ${host:+--host "$host"} ${port:+--port "$port"} ${user:+--user "$user"} "$database"
     fi
 }
