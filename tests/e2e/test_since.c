@@ -126,7 +126,7 @@ static void another_where_has_no_mark(Fixture *f)
     assert_reads(f, 0, "--set side=1", "1\n3");
 }
 
-static void a_date_for_never_is_no_mark(Fixture *f)
+static void a_link_is_read_from_its_mark_despite_a_zero_date(Fixture *f)
 {
     make_counters(f, "counter", 2);
     sql(f, "CREATE TABLE feed (id INTEGER, changed DATE)");
@@ -147,8 +147,8 @@ int main(void)
         ON_EVERY_ENGINE(a_sync_moves_the_mark_past_equal_rows),
         ON_EVERY_ENGINE(a_column_without_order_is_refused),
         ON_SQLITE(another_where_has_no_mark),
-        ON_POSTGRESQL(a_date_for_never_is_no_mark),
-        ON_MARIADB_ONLY(a_date_for_never_is_no_mark),
+        ON_POSTGRESQL(a_link_is_read_from_its_mark_despite_a_zero_date),
+        ON_MARIADB_ONLY(a_link_is_read_from_its_mark_despite_a_zero_date),
     };
     return RUN_TESTS(tests);
 }
