@@ -4,6 +4,9 @@
 
 #include "ledger/stage.h"
 
+/* The cause of keys that no retry can help. */
+#define FAILURE_BAD_LINE "a bad line was set aside"
+
 typedef struct {
     KeyStatus status;
     int64_t count;

@@ -138,6 +138,12 @@ static Advice advise_failed_check(const Status *status)
     return status->run->pre == VERDICT_FAILED ? (Advice){"validate", " --pre", true} : (Advice){"check", "", true};
 }
 
+static bool has_only_bad_lines(const Status *status)
+{
+    const FailureGroup *group = status->errors->len ? status->errors->pdata[0] : NULL;
+    return group && group->count == status->tally.of[KEY_FAILED] && g_str_equal(group->cause, FAILURE_BAD_LINE);
+}
+
 static Advice choose_advice(const Status *status)
 {
     const bool reverts = status->run->direction == DIRECTION_BACKOUT;
@@ -153,6 +159,8 @@ static Advice choose_advice(const Status *status)
         return (Advice){"status", " --watch", false};
     if (reverts)
         return (Advice){"backout", "", true};
+    if (status->state == STATE_FINISHED && has_only_bad_lines(status))
+        return (Advice){"export", " --status failed -o rejected.csv", false};
     /* `run` cannot take the keys that a failed one holds back. */
     const bool is_held = status->stage && status->stage->ordered && status->tally.of[KEY_FAILED];
     return (Advice){status->state == STATE_FINISHED || is_held || has_too_many_failures(status) ? "retry" : "run", "",

@@ -203,6 +203,16 @@ static void clean_by_age_takes_only_old_ended_runs(Fixture *f)
     assert_int_equal(count_tables(f, "batchfix%stage"), 2);
 }
 
+static void bad_lines_are_exported_and_not_retried(Fixture *f)
+{
+    make_counters(f, "counter", 3);
+    write_file(f, "rows.csv", "id\n1\ntwo\n");
+    write_plan(f, COUNT_UP "from = { file = 'rows.csv', max_bad_lines = 1 }");
+    run_plan(f, 4);
+    batchfix(f, 0, "%s", json_text_at(plan_status(f, "fix"), "next") + strlen("batchfix "));
+    assert_contains(read_file(f, "rejected.csv"), "two");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +225,7 @@ int main(void)
         ON_SQLITE(it_serves_prometheus),
         ON_EVERY_ENGINE(clean_asks_and_keeps_the_history),
         ON_EVERY_ENGINE(clean_by_age_takes_only_old_ended_runs),
+        ON_SQLITE(bad_lines_are_exported_and_not_retried),
     };
     return RUN_TESTS(tests);
 }
