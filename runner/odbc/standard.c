@@ -93,7 +93,8 @@ static SQLRETURN ask(SQLHSTMT statement, DbQuestion question, const char *catalo
     }
 }
 
-Rows *db_ask(Db *db, DbQuestion question, const char *catalog, const char *schema, const char *table, Error **error)
+static Rows *read_answer(Db *db, DbQuestion question, const char *catalog, const char *schema, const char *table,
+                         Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Rows) rows = NULL;
@@ -105,4 +106,18 @@ Rows *db_ask(Db *db, DbQuestion question, const char *catalog, const char *schem
     if (statement && error && error_is(*error, ERROR_CONNECTION))
         error_prefix(error, CONNECTION_LOST);
     return NULL;
+}
+
+Rows *db_ask(Db *db, DbQuestion question, const char *catalog, const char *schema, const char *table, Error **error)
+{
+    if (db->product != DB_SQLITE || question == ASK_LONG_TEXT_TYPES || question == ASK_LONG_BINARY_TYPES)
+        return read_answer(db, question, catalog, schema, table, error);
+    /* sqliteodbc answers "none" while the file is locked, so a read lock is taken first and held. */
+    if (!db_exec(db, "SAVEPOINT batchfix_ask", NULL, error))
+        return NULL;
+    Rows *rows = db_exec(db, "PRAGMA schema_version", NULL, error)
+                     ? read_answer(db, question, catalog, schema, table, error)
+                     : NULL;
+    db_exec(db, "RELEASE batchfix_ask", NULL, NULL);
+    return rows;
 }

@@ -161,6 +161,18 @@ static void generic_refuses_a_trigger_that_cannot_roll_back(Fixture *f)
     assert_contains(program_err(batchfix(f, 2, "run fix.lua --yes --dialect generic")), "cannot roll back");
 }
 
+static void generic_refuses_a_timestamp_that_has_a_zone(Fixture *f)
+{
+    sql(f, "CREATE TABLE t (id INTEGER PRIMARY KEY, a TIMESTAMP NULL, b DATETIME)");
+    sql(f, "INSERT INTO t VALUES (1, '2024-01-01', '2024-01-01')");
+    write_file(f, "fix.lua",
+               "return { table = 't', where = '1 = 1', sets = 'a', update = function(row) return { a = row.a } end }");
+    assert_contains(program_err(batchfix(f, 1, "run fix.lua --yes --dialect generic")), "column \"a\" exactly");
+    assert_contains(program_err(batchfix(f, 2, "export --query 'SELECT a FROM t' --dialect generic")),
+                    "column \"a\" exactly");
+    batchfix(f, 0, "export --query 'SELECT b FROM t' --dialect generic");
+}
+
 static void a_call_with_the_wrong_types_says_what_to_do(Fixture *f)
 {
     make_counters(f, "t", 1);
@@ -198,6 +210,7 @@ int main(void)
         ON_SQLITE(generic_refuses_a_table_that_replaces_rows),
         ON_POSTGRESQL(generic_refuses_ids_ahead_of_their_sequence),
         ON_MARIADB_ONLY(generic_refuses_a_trigger_that_cannot_roll_back),
+        ON_MARIADB_ONLY(generic_refuses_a_timestamp_that_has_a_zone),
         ON_POSTGRESQL(a_call_with_the_wrong_types_says_what_to_do),
     };
     return RUN_TESTS(tests);

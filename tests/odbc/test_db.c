@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "odbc/bind.h"
+#include "odbc/standard.h"
 #include "support/support.h"
 
 static const Error *failure_on(Fixture *f, Db *db, const char *statement, ErrorClass class)
@@ -224,6 +225,20 @@ static void survives_the_postgresql_drivers_traps(Fixture *f)
     failure_on(f, idle, "COMMIT", ERROR_CONNECTION);
 }
 
+static void a_locked_catalog_is_not_an_empty_one(Fixture *f)
+{
+    make_counters(f, "t", 1);
+    Db *other = fixture_connect(f);
+    sql(f, "BEGIN EXCLUSIVE");
+    g_autoptr(Error) error = NULL;
+    assert_null(db_ask(other, ASK_TABLES, NULL, NULL, NULL, &error));
+    assert_int_equal(error->class, ERROR_CONTENTION);
+    sql(f, "COMMIT");
+    g_autoptr(Rows) tables = db_ask(other, ASK_TABLES, NULL, NULL, NULL, &error);
+    assert_int_equal(rows_count(tables), 1);
+    sql(f, "DROP TABLE t"); /* no lock is left */
+}
+
 static void survives_the_mariadb_drivers_traps(Fixture *f)
 {
     sql(f, "CREATE TABLE t (e ENUM('a'))");
@@ -367,6 +382,7 @@ int main(void)
         ON_POSTGRESQL(a_call_is_one_request),
         ON_MARIADB_ONLY(a_call_is_one_request),
         ON_SERVERS(another_thread_can_cancel),
+        ON_SQLITE(a_locked_catalog_is_not_an_empty_one),
     };
     return RUN_TESTS(tests);
 }

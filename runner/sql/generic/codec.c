@@ -30,8 +30,9 @@ static GPtrArray *describe(Session *session, Arena *arena, const char *query, Er
         if (plain->family == TYPE_TEXT && !plain->length && !(plain->traits & TRAIT_PADDED) &&
             rows_int(described, row, DESCRIBED_SIZE) > LONGEST_ADOPTED_VARCHAR)
             type = session_dialect(session)->text_type;
-        g_ptr_array_add(columns, generic_column(arena, name, type, rows_int(described, row, DESCRIBED_SIZE),
-                                                rows_int(described, row, DESCRIBED_SCALE)));
+        Column *column = generic_column(arena, name, type, rows_int(described, row, DESCRIBED_SIZE),
+                                        rows_int(described, row, DESCRIBED_SCALE));
+        g_ptr_array_add(columns, forced_classify(session, column));
     }
     return columns;
 }

@@ -24,6 +24,15 @@ Rows *forced_locate(Session *session, Arena *arena, TableName table, Error **err
     return own ? own->locate(session, arena, table, error) : rows_new();
 }
 
+/* MariaDB's TIMESTAMP is shown in the session's zone, in which an hour of each autumn comes twice. */
+Column *forced_classify(const Session *session, Column *column)
+{
+    if (db_real_product(session_db(session)) == DB_MARIADB &&
+        g_ascii_strncasecmp(column->type, "timestamp", strlen("timestamp")) == 0)
+        column->family = TYPE_INSTANT;
+    return column;
+}
+
 bool forced_refine_columns(Session *session, Arena *arena, TableName table, GPtrArray *columns, Error **error)
 {
     const DbProduct product = db_real_product(session_db(session));

@@ -18,6 +18,8 @@ const char *generic_operand(Arena *arena, const Column *column, const Value *val
 
 /* What that dialect's `locate` gives, or no row. */
 Rows *forced_locate(Session *session, Arena *arena, TableName table, Error **error);
+/* Corrects the family of a type that only has a standard one's name. Returns `column`. */
+Column *forced_classify(const Session *session, Column *column);
 /* Adds the collations and automatic updates that the standard's catalog does not show. */
 bool forced_refine_columns(Session *session, Arena *arena, TableName table, GPtrArray *columns, Error **error);
 bool forced_may_hide_children(const Session *session);

@@ -1,9 +1,13 @@
 /* Tables as ODBC's catalog functions describe them. Those know nothing of triggers. */
 #include <inttypes.h>
 
+#include "base/interrupt.h"
 #include "odbc/standard.h"
 #include "sql/declaration.h"
 #include "sql/generic/generic.h"
+
+#define PATIENCE (60 * G_TIME_SPAN_SECOND)
+#define PAUSE (10 * G_TIME_SPAN_MILLISECOND)
 
 /* The columns of the answers. Each starts with a table's catalog, schema and name. */
 enum {
@@ -63,7 +67,15 @@ static const Rows *ask(Session *session, Arena *arena, DbQuestion question, Tabl
         catalog = schema ? g_steal_pointer(&schema) : db_traits(db, arena).catalog;
     else if (!schema && !(schema = current_schema(session, arena, error)))
         return NULL;
-    return arena_keep(arena, db_ask(db, question, catalog, schema, table.name, error), (GDestroyNotify)rows_free);
+    const int64_t deadline = g_get_monotonic_time() + (session_in_transaction(session) ? 0 : PATIENCE);
+    g_autoptr(Error) failure = NULL;
+    Rows *rows = NULL;
+    do
+        rows = db_ask(db, question, catalog, schema, table.name, &failure);
+    while (!rows && failure->class == ERROR_CONTENTION && g_get_monotonic_time() < deadline && interrupt_sleep(PAUSE));
+    if (!rows)
+        error_move(error, &failure);
+    return arena_keep(arena, rows, (GDestroyNotify)rows_free);
 }
 
 static bool is_about(Session *session, Arena *arena, const Rows *rows, size_t row, size_t column, TableName table)
@@ -164,7 +176,7 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
         column->nullable = rows_int(rows, row, COLUMN_NULLABLE);
         column->has_default = rows_text(rows, row, COLUMN_DEFAULT);
         column->identity = column->has_default && g_str_has_prefix(rows_text(rows, row, COLUMN_DEFAULT), "nextval(");
-        g_ptr_array_add(columns, column);
+        g_ptr_array_add(columns, forced_classify(session, column));
     }
     const bool refined = rows && refine_columns(session, arena, table, columns, error) &&
                          forced_refine_columns(session, arena, table, columns, error);
