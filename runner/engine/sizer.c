@@ -11,10 +11,21 @@ int64_t sizer_next(const Sizer *sizer, int64_t most)
     return CLAMP(sizer->suspects ? sizer->suspects / 2 : sizer->size, 1, most);
 }
 
-void sizer_succeeded(Sizer *sizer, int64_t keys, int64_t elapsed, int64_t target)
+static void count_good(Sizer *sizer, int64_t keys)
 {
     sizer->suspects = MAX(sizer->suspects - keys, 0);
     sizer->since_bad += keys;
+}
+
+void sizer_passed(Sizer *sizer, int64_t keys)
+{
+    count_good(sizer, keys);
+    sizer->size = MAX(sizer->size, 2 * keys);
+}
+
+void sizer_succeeded(Sizer *sizer, int64_t keys, int64_t elapsed, int64_t target)
+{
+    count_good(sizer, keys);
     if (sizer->fixed_cost == 0 || elapsed < sizer->fixed_cost)
         sizer->fixed_cost = MAX(elapsed, 1);
     /* A batch that was cut short says little about a full one, unless it was slow all the same. */

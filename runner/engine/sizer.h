@@ -15,6 +15,8 @@ typedef struct {
 int64_t sizer_next(const Sizer *sizer, int64_t most);
 /* Times are in microseconds. */
 void sizer_succeeded(Sizer *sizer, int64_t keys, int64_t elapsed, int64_t target);
+/* For parts of a batch, whose time is not theirs to keep. */
+void sizer_passed(Sizer *sizer, int64_t keys);
 /* Halves the failed batch until its bad key stands alone. */
 void sizer_failed(Sizer *sizer, int64_t keys);
 /* The bad key is found. If they come often, batches stay about as long as the gaps between them. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "engine/sizer.h"
+#include "engine/sifter.h"
 #include "sql/cluster.h"
 #include "sql/rollback.h"
 
@@ -11,6 +11,7 @@ enum {
     MOST_BATCH_KEYS = 20000,
     MOST_CAREFUL_BATCHES = 64, /* before the next that tries to hurry */
     MOST_REPEATS = 5,          /* of one batch, at its step's request */
+    SIFTING_LASTS = 5000,      /* good keys in a row */
     BATCHES_A_SECOND = 10,     /* under a rate */
     SHARE_LEFT_TO_OTHERS = 5,  /* a single writer pauses for this fraction of each batch's time */
 };
@@ -22,6 +23,8 @@ typedef struct {
     Session *session;
     Outage outage;
     Sizer sizer;
+    Sifter sifter;
+    bool sifts; /* bad keys are about */
     StepMemory memory;
     Track *track;
     bool dense; /* the next keys of the track are probably all in the step's `from` */
@@ -131,10 +134,7 @@ static Turn write_blames(Worker *worker, const Batch *failed, Error **error)
     const Turn turn = open_batch(worker, &batch, TRANSACTION_BATCH | TRANSACTION_KEYED, error);
     if (turn != TURN_ON)
         return turn;
-    bool ok = true;
-    FOR_EACH (const Blame, blame, failed->blames)
-        ok = ok && batch_move(&batch, &blame->keys, blame->status, blame->message, error);
-    if (ok && commit_batch(worker, &batch, error))
+    if (batch_move_blamed(&batch, failed->blames, error) && commit_batch(worker, &batch, error))
         return TURN_ON;
     session_rollback(worker->session);
     if ((*error)->class != ERROR_CONTENTION)
@@ -157,12 +157,22 @@ static Turn record_doubt(Worker *worker, const Batch *failed, Error **error)
     return TURN_FAILED;
 }
 
+/* A count of failures that must stop the run has to be seen key by key. */
+static bool may_sift(const Worker *worker)
+{
+    const Work *work = worker->work;
+    return !work->stage->ordered && work->plan->max_failures == PLAN_UNSET &&
+           (!(work->step.mode & TRANSACTION_GUARDED) || session_can_guard(worker->session));
+}
+
 static Turn record_blames(Worker *worker, const Batch *failed, Error **error)
 {
     worker->dense = false;
     if (((const Blame *)failed->blames->pdata[0])->status == KEY_IN_DOUBT)
         return record_doubt(worker, failed, error);
     sizer_isolated(&worker->sizer);
+    worker->sifts = may_sift(worker);
+    worker->sifter.sizer = (Sizer){.size = worker->sizer.size};
     return write_blames(worker, failed, error);
 }
 
@@ -232,7 +242,9 @@ static Turn respond(Worker *worker, Batch *batch, StepOutcome outcome, Error **e
 static StepOutcome apply_step(Worker *worker, Batch *batch, Error **error)
 {
     const Step *step = &worker->work->step;
-    const StepOutcome outcome = step->apply(step, batch, error);
+    worker->sifts = worker->sifts && worker->sifter.sizer.since_bad < SIFTING_LASTS;
+    const StepOutcome outcome =
+        worker->sifts ? sifter_apply(&worker->sifter, step, batch, error) : step->apply(step, batch, error);
     if (outcome != STEP_DONE || batch->moved + batch->held.count == batch->keys.count)
         return outcome;
     if (!is_out_of_patience(worker))
@@ -264,7 +276,8 @@ static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error *
             worker->track->ahead.count = 0;
         return *error ? TURN_FAILED : TURN_ON;
     }
-    const int64_t began_at = g_get_monotonic_time();
+    const int64_t began_at = g_get_monotonic_time(), chosen = batch.keys.count;
+    worker->sifter.deadline = began_at + target_time;
     StepOutcome outcome = apply_step(worker, &batch, error);
     const int64_t elapsed = g_get_monotonic_time() - began_at;
     const bool made_way = batch.moved > batch.change.of[worker->work->step.on_failure];
@@ -285,7 +298,7 @@ static Turn run_batch(Worker *worker, int64_t size, int64_t target_time, Error *
 
     sizer_succeeded(&worker->sizer, batch.keys.count, elapsed, target_time);
     advance(worker, &batch.keys, batch.keys.count - batch.moved - batch.held.count, batch.held.count);
-    if (batch.verified && batch.keys.count < size)
+    if (batch.verified && chosen < size && batch.keys.count == chosen)
         worker->track->ahead.count = 0;
     if (made_way && worker->track->stuck_since)
         worker->track->stuck_since = g_get_monotonic_time();

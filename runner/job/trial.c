@@ -2,14 +2,14 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "engine/sifter.h"
 #include "sql/transfer.h"
 #include "sql/updating.h"
 #include "step/conflict.h"
 #include "step/move.h"
 
 enum {
-    MOST_REPEATS = 5,
-    MOST_ROWS_SHOWN = 200,
+    MOST_ROWS_SHOWN = 200
 };
 
 typedef struct {
@@ -33,13 +33,6 @@ static Batch new_batch(Attempt *attempt, KeyStatus from, Keys keys)
                    .keys = keys,
                    .held = keys_range(1, 0),
                    .blames = arena_list(job->arena)};
-}
-
-static Keys slice(const Keys *keys, int64_t start, int64_t count)
-{
-    return count > 0 ? (Keys){keys_at(keys, start), keys_at(keys, start + count - 1), count,
-                              keys->list ? keys->list + start : NULL}
-                     : keys_range(1, 0);
 }
 
 /* Checks what a commit would, and defers it again. A server without this statement is let off. */
@@ -74,79 +67,36 @@ static bool check_orphans(Attempt *attempt, Error **error)
            (orphans <= attempt->orphans || error_set(error, ERROR_DATA, "23503 FOREIGN KEY constraint failed"));
 }
 
-/* An error without a savepoint to return to has ended the transaction, and whatever followed would be committed. */
-static StepOutcome apply_or_undo(Attempt *attempt, const Step *step, Batch *batch, Error **error)
+typedef struct {
+    Attempt *attempt;
+    const Step *step;
+} Checked;
+
+static StepOutcome apply_and_check(const Step *step, Batch *batch, Error **error)
 {
-    if (!session_exec(batch->session, error, "SAVEPOINT batchfix_trial"))
-        return STEP_FAILED;
-    StepOutcome outcome = step->apply(step, batch, error);
-    if (outcome == STEP_DONE)
-        outcome = step_outcome(check_deferred(batch->session, error) && check_orphans(attempt, error));
-    g_autoptr(Error) lost = NULL;
-    if ((outcome == STEP_DONE || session_exec(batch->session, &lost, "ROLLBACK TO SAVEPOINT batchfix_trial")) &&
-        session_exec(batch->session, &lost, "RELEASE SAVEPOINT batchfix_trial"))
+    const Checked *checked = step->details;
+    if (interrupt_requested())
+        return step_outcome(error_set(error, ERROR_STOPPED, "stopped during the rehearsal; nothing was changed"));
+    const StepOutcome outcome = checked->step->apply(checked->step, batch, error);
+    if (outcome != STEP_DONE)
         return outcome;
-    if (!*error)
-        error_move(error, &lost);
-    (*error)->class = ERROR_FATAL;
-    return step_outcome(error_prefix(error, "the server ended the rehearsal, and rolled it back"));
-}
-
-static bool record_blames(Attempt *attempt, const Batch *failed, Keys *rest, Error **error)
-{
-    Batch batch = new_batch(attempt, failed->from, failed->keys);
-    *rest = failed->keys;
-    FOR_EACH (const Blame, blame, failed->blames) {
-        if (!batch_move(&batch, &blame->keys, blame->status, blame->message, error))
-            return false;
-        *rest = keys_without(batch.arena, rest, &blame->keys);
-    }
-    return true;
-}
-
-/* Applies the step to `keys` once, and adds to the stack `work` those that need another try. */
-static bool try_keys(Attempt *attempt, const Step *step, Keys keys, GArray *work, Error **error)
-{
-    Batch batch;
-    StepOutcome outcome = STEP_CAREFULLY;
-    for (int repeats = 0; outcome == STEP_CAREFULLY && repeats <= MOST_REPEATS; repeats++) {
-        batch = new_batch(attempt, step->from, keys);
-        batch.careful = repeats > 0;
-        outcome = apply_or_undo(attempt, step, &batch, error);
-    }
-    step_memory_forget_strays(&attempt->memory);
-    if (outcome == STEP_DONE)
-        return true;
-    if (outcome == STEP_FAILED && !error_is(*error, ERROR_DATA) && !error_is(*error, ERROR_CONTENTION))
-        return false;
-    if (outcome != STEP_BLAMED && keys.count > 1) {
-        const Keys halves[] = {slice(&keys, 0, keys.count / 2), slice(&keys, keys.count / 2, (keys.count + 1) / 2)};
-        g_array_append_vals(work, &halves[!step->backwards], 1);
-        g_array_append_vals(work, &halves[step->backwards], 1);
-    } else if (error_is(*error, ERROR_DATA)) {
-        batch_blame(&batch, &keys, step->on_failure, batch_describe(batch.arena, *error));
-    }
-    error_clear(error);
-    if (batch.blames->len && !record_blames(attempt, &batch, &keys, error))
-        return false;
-    g_array_append_vals(work, &keys, batch.blames->len && keys.count);
-    return true;
+    return step_outcome(check_deferred(batch->session, error) && check_orphans(checked->attempt, error));
 }
 
 /* Keys that are locked keep their status. */
 static bool settle(Attempt *attempt, const Step *step, Keys keys, Error **error)
 {
-    g_autoptr(GArray) work = g_array_new(false, false, sizeof(Keys));
-    g_array_append_vals(work, &keys, keys.count > 0);
-    while (work->len) {
-        keys = g_array_index(work, Keys, work->len - 1);
-        g_array_set_size(work, work->len - 1);
-        if (interrupt_requested())
-            return error_set(error, ERROR_STOPPED, "stopped during the rehearsal; nothing was changed");
-        if (!try_keys(attempt, step, keys, work, error))
-            return false;
-    }
-    return true;
+    Step checking = *step;
+    checking.apply = apply_and_check;
+    checking.details = &(Checked){attempt, step};
+    Batch batch = new_batch(attempt, step->from, keys);
+    const StepOutcome outcome = sifter_apply(&(Sifter){.sizer.size = keys.count}, &checking, &batch, error);
+    if (outcome == STEP_DONE || (*error && (*error)->class != ERROR_DATA && (*error)->class != ERROR_CONTENTION))
+        return outcome == STEP_DONE;
+    if (!*error)
+        error_set(error, ERROR_FATAL, "a key could not be undone alone");
+    (*error)->class = ERROR_FATAL;
+    return error_prefix(error, "the server ended the rehearsal, and rolled it back");
 }
 
 static bool keys_in(Attempt *attempt, KeyStatus status, const Keys *among, Keys *found, Error **error)
@@ -172,8 +122,8 @@ static bool fix_sample(Attempt *attempt, Error **error)
 {
     const Keys *keys = &attempt->trial->keys;
     const Step step = fix_step(attempt->trial->fix);
-    const Keys timed = slice(keys, keys->count > 1, keys->count - (keys->count > 1));
-    if (keys->count > 1 && !settle(attempt, &step, slice(keys, 0, 1), error))
+    const Keys timed = keys_slice(keys, keys->count > 1, keys->count - (keys->count > 1));
+    if (keys->count > 1 && !settle(attempt, &step, keys_slice(keys, 0, 1), error))
         return false;
     const int64_t began_at = g_get_monotonic_time() - attempt->counting_us;
     const bool settled = settle(attempt, &step, timed, error);
@@ -197,7 +147,7 @@ static bool read_rows(const Attempt *attempt, const Keys *fixed, Error **error)
 
 static bool revert_and_compare(Attempt *attempt, Keys keys, Error **error)
 {
-    Keys reverted, rest;
+    Keys reverted;
     if (!settle(attempt, attempt->trial->backout, keys, error) ||
         !keys_in(attempt, KEY_REVERTED, &keys, &reverted, error))
         return false;
@@ -206,7 +156,7 @@ static bool revert_and_compare(Attempt *attempt, Keys keys, Error **error)
         if (!conflict_find_unrestored(&batch, capture, &reverted, true, error))
             return false;
     }
-    return record_blames(attempt, &batch, &rest, error);
+    return batch_move_blamed(&batch, batch.blames, error);
 }
 
 /* Where keys can share a row, a key's before-image holds only until the next key is undone. */
@@ -216,7 +166,7 @@ static bool back_out_sample(Attempt *attempt, const Keys *fixed, Error **error)
     FOR_EACH (const Capture, capture, attempt->trial->fix->images->captures)
         size = capture->may_be_shared ? 1 : size;
     for (int64_t end = fixed->count; end > 0; end -= size) {
-        if (!revert_and_compare(attempt, slice(fixed, end - size, size), error))
+        if (!revert_and_compare(attempt, keys_slice(fixed, end - size, size), error))
             return false;
     }
     return true;

@@ -112,6 +112,14 @@ Keys keys_without(Arena *arena, const Keys *keys, const Keys *others)
     return keys_of_array(arena, seqs);
 }
 
+Keys keys_slice(const Keys *keys, int64_t start, int64_t count)
+{
+    if (count <= 0)
+        return keys_range(1, 0);
+    const int64_t first = keys_at(keys, start), last = keys_at(keys, start + count - 1);
+    return (Keys){first, last, count, last - first + 1 == count ? NULL : keys->list + start};
+}
+
 int64_t keys_at(const Keys *keys, int64_t index)
 {
     return keys->list ? keys->list[index] : keys->first + index;

@@ -48,6 +48,7 @@ Keys keys_of_rows(Arena *arena, const Rows *rows);
 /* Takes over `seqs`, an array of int64_t. */
 Keys keys_of_array(Arena *arena, GArray *seqs);
 Keys keys_without(Arena *arena, const Keys *keys, const Keys *others);
+Keys keys_slice(const Keys *keys, int64_t start, int64_t count);
 int64_t keys_at(const Keys *keys, int64_t index);
 bool keys_contain(const Keys *keys, int64_t seq);
 /* The condition that `column` is one of the keys. */

@@ -194,7 +194,7 @@ bool rejects_mark(const Source *source, Staged *staged, Error **error)
                         "UPDATE %s SET status = 'FAILED', error = (SELECT bf_fault %s), %s WHERE bf_row IN (SELECT "
                         "bf_line_id FROM %s)",
                         stage->table, own, arena_join(arena, keys, ", "), stage->rejected) &&
-           failure_add(&ledger, stage, "status = 'FAILED'", KEY_FAILED, "a bad line was set aside", error) &&
+           failure_add(&ledger, stage, "status = 'FAILED'", KEY_FAILED, FAILURE_BAD_LINE, error) &&
            count_failed(source, staged, error);
 }
 

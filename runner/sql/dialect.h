@@ -118,6 +118,7 @@ struct Dialect {
     /* If these are unset, transactions are ODBC's own. */
     void (*begin)(Arena *arena, const Dialect *dialect, TransactionMode mode, GPtrArray *statements);
     void (*end)(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements);
+    const char *keep_warning; /* if set, must follow a rollback for rollback_was_incomplete to work */
 
     /* SQL for a parameter. `value` is a number where `usage` or the plan makes it one. */
     const char *(*parameter)(Arena *arena, const Value *value, Usage usage);

@@ -297,6 +297,14 @@ void session_rollback(Session *session)
     session->in_transaction = false;
 }
 
+bool session_return_to(Session *session, const char *savepoint)
+{
+    const char *keep_warning = session->dialect.keep_warning;
+    session->failed = !session_exec(session, NULL, "ROLLBACK TO SAVEPOINT %s", savepoint) ||
+                      (keep_warning && !session_exec(session, NULL, "%s", keep_warning));
+    return !session->failed;
+}
+
 bool session_finish(Session *session, bool succeeded, Error **error)
 {
     if (succeeded)

@@ -49,6 +49,8 @@ bool session_begin(Session *session, TransactionMode mode, Error **error);
 bool session_commit(Session *session, Error **error);
 /* Does nothing outside a transaction. */
 void session_rollback(Session *session);
+/* Rolls back to a savepoint, after which the transaction may go on to commit. False if the savepoint is gone. */
+bool session_return_to(Session *session, const char *savepoint);
 /* Commits if `succeeded`, else rolls back and returns false. */
 bool session_finish(Session *session, bool succeeded, Error **error);
 bool session_in_transaction(const Session *session);

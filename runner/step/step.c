@@ -137,6 +137,15 @@ StepOutcome batch_blame(Batch *batch, const Keys *keys, KeyStatus status, const 
     return STEP_BLAMED;
 }
 
+bool batch_move_blamed(Batch *batch, const GPtrArray *blames, Error **error)
+{
+    FOR_EACH (const Blame, blame, blames) {
+        if (!batch_move(batch, &blame->keys, blame->status, blame->message, error))
+            return false;
+    }
+    return true;
+}
+
 const char *batch_describe(Arena *arena, const Error *error)
 {
     return redact(arena, arena_printf(arena, "%s%s%s%s%s", error->sqlstate, *error->sqlstate ? " " : "", error->message,

@@ -92,5 +92,7 @@ bool batch_verified_keys(Batch *batch, Keys *keys, Error **error);
 bool batch_delete(Batch *batch, const Table *table, const Join *join, int64_t *deleted, Error **error);
 /* Returns STEP_BLAMED. */
 StepOutcome batch_blame(Batch *batch, const Keys *keys, KeyStatus status, const char *message);
+/* Gives the keys of each Blame its status. */
+bool batch_move_blamed(Batch *batch, const GPtrArray *blames, Error **error);
 /* An error as the staging table keeps it: its SQLSTATE, its message and its detail. */
 const char *batch_describe(Arena *arena, const Error *error);

@@ -40,8 +40,8 @@ static void begin(Arena *arena, const Dialect *dialect, TransactionMode mode, GP
 static void end(Arena *arena, const Dialect *dialect, TransactionMode mode, bool commit, GPtrArray *statements)
 {
     mariadb_dialect.end(arena, dialect, mode, commit, statements);
-    if (!commit) /* for rollback_was_incomplete: the driver cannot read MySQL's SHOW WARNINGS */
-        arena_add(arena, statements, "GET DIAGNOSTICS CONDITION 1 @bf_warning = MYSQL_ERRNO");
+    if (!commit)
+        arena_add(arena, statements, "%s", dialect->keep_warning);
     if (mode & (TRANSACTION_BATCH | TRANSACTION_LEDGER))
         arena_add(arena, statements, "SET SESSION wait_timeout = @bf_idle");
 }
@@ -111,6 +111,8 @@ Dialect mysql_dialect(void)
     dialect.switch_mode = switch_mode;
     dialect.begin = begin;
     dialect.end = end;
+    /* The driver cannot read MySQL's SHOW WARNINGS. */
+    dialect.keep_warning = "GET DIAGNOSTICS CONDITION 1 @bf_warning = MYSQL_ERRNO";
     dialect.lock = lock;
     dialect.skipping_prefix = NULL;
     dialect.update_join = update_join;
