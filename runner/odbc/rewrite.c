@@ -1,5 +1,7 @@
 #include "odbc/rewrite.h"
 
+#include <pthread.h>
+
 #define BLANKS " \t\r\n"
 
 bool rewrite_starts_with(const char *sql, const char *words)
@@ -88,13 +90,28 @@ static void rewrite_for_mariadb(GString *sql, bool wants_rows)
     }
 }
 
+static GRegex *client_copy;
+
+static void compile_client_copy(void)
+{
+    client_copy =
+        g_regex_new("(^|;)\\s*COPY\\b[^;]*\\b(FROM|TO)\\s+STD(IN|OUT)\\b", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
+static bool copies_through_client(const GString *sql)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_client_copy);
+    return g_regex_match(client_copy, sql->str, 0, NULL);
+}
+
 bool rewrite_for_driver(const Db *db, GString *sql, bool wants_rows, Error **error)
 {
     if (db->product == DB_SQLITE)
         rewrite_for_sqlite(sql, wants_rows);
     else if (db_speaks_mysql(db))
         rewrite_for_mariadb(sql, wants_rows);
-    else if (db->product == DB_POSTGRESQL && matches("(^|;)\\s*COPY\\b[^;]*\\b(FROM|TO)\\s+STD(IN|OUT)\\b", sql))
+    else if (db->product == DB_POSTGRESQL && copies_through_client(sql))
         return error_set(error, ERROR_STATEMENT, "COPY from STDIN or to STDOUT does not work through ODBC");
     return true;
 }

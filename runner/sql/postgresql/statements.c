@@ -165,7 +165,8 @@ const Dialect postgresql_dialect = {
     .view_options = "",
     .ordered_join = "JOIN",
     .identity_override = "OVERRIDING SYSTEM VALUE ",
-    .analyze = "ANALYZE",
+    /* A small sample tells enough about a key. */
+    .analyze = "SELECT set_config('default_statistics_target', '10', true); ANALYZE",
     .explain = "EXPLAIN ",
     .now = "CAST(extract(epoch FROM statement_timestamp()) * 1000000 AS bigint)",
     .current_user = "session_user",
