@@ -2,7 +2,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
-PACKAGES := glib-2.0 jansson lua5.4 odbc odbcinst
+PACKAGES := glib-2.0 jansson libcrypto lua5.4 odbc odbcinst
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings
 ALL_CPPFLAGS := -Irunner -I$(BUILD)/generated -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L \
     -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \

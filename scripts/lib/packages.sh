@@ -3,7 +3,7 @@
 
 packages_for() {
     case $1 in
-    build) echo gcc libc6-dev make pkgconf unixodbc-dev libcsv-dev liblua5.4-dev libglib2.0-dev libjansson-dev ;;
+    build) echo gcc libc6-dev make pkgconf {unixodbc,libcsv,liblua5.4,libglib2.0,libjansson,libssl}-dev ;;
     sqlite) echo libsqliteodbc sqlite3 ;;
     postgresql) echo odbc-postgresql postgresql-client ;;
     mariadb) echo odbc-mariadb mariadb-client ;;
