@@ -74,8 +74,9 @@ const char *rows_name(const Rows *rows, size_t column)
 
 const Value *rows_value(const Rows *rows, size_t row, size_t column)
 {
-    g_assert(row < rows_count(rows) && column < rows_width(rows));
-    return &g_array_index(rows->cells, Value, row * rows->names->len + column);
+    const size_t cell = row * rows_width(rows) + column;
+    g_assert(cell < rows->cells->len && column < rows_width(rows));
+    return &g_array_index(rows->cells, Value, cell);
 }
 
 const char *rows_text(const Rows *rows, size_t row, size_t column)

@@ -11,6 +11,7 @@
 enum {
     ARRAY_ROWS = 1000,
     ARRAY_BYTES = 1 << 20,
+    PSQLODBC_SERVER_SIDE_PREPARE = 65540,
 };
 
 static void free_statement(void *statement)
@@ -117,6 +118,18 @@ Rows *db_query(Db *db, const char *sql, Error **error)
     if (!run(db, sql, &rows, NULL, error))
         return NULL;
     return rows ? g_steal_pointer(&rows) : rows_new();
+}
+
+/* psqlODBC otherwise quotes each byte into the statement's text, and the server scans them all again. */
+bool db_exec_untouched(Db *db, const char *sql, const Value *texts, size_t count, Error **error)
+{
+    g_autoptr(Arena) arena = arena_new();
+    SQLSetConnectAttr(db->connection, PSQLODBC_SERVER_SIDE_PREPARE, (SQLPOINTER)1, 0);
+    SQLHSTMT statement = statement_new(db, arena, error);
+    const bool ok = statement && parameters_bind_untouched(db, statement, arena, texts, count, error) &&
+                    execute(db, statement, sql, NULL, NULL, error);
+    SQLSetConnectAttr(db->connection, PSQLODBC_SERVER_SIDE_PREPARE, (SQLPOINTER)0, 0);
+    return ok;
 }
 
 /* MariaDB's driver sends other arrays row by row and goes on after an error, or the server refuses them. */

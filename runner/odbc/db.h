@@ -37,6 +37,8 @@ Rows *db_query(Db *db, const char *sql, Error **error);
 
 /* Runs `sql` once for each row of `arguments`, in order, stopping at the first error. Its parameters are plain `?`. */
 bool db_exec_each(Db *db, const char *sql, const Rows *arguments, Error **error);
+/* PostgreSQL, inside a transaction: each ? is a bytea with the bytes of one of `texts`. Quick for long ones. */
+bool db_exec_untouched(Db *db, const char *sql, const Value *texts, size_t count, Error **error);
 
 /* Asks the server to abandon the statement that another thread is running on `db`, where that is safe (not on
  * SQLite); it then fails with ERROR_STOPPED. db_close waits for a call that has begun, but none may begin after it. */

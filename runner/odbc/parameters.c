@@ -10,6 +10,8 @@ enum {
     MARIADB_SCALE = 30,
 };
 
+static const char ZERO_BYTE[] = "PostgreSQL cannot store a zero byte (NUL) in text";
+
 typedef struct {
     SQLSMALLINT c_type;
     SQLSMALLINT sql_type;
@@ -113,9 +115,7 @@ static bool write_cell(const Db *db, Types types, const Value *value, void *cell
     }
     /* psqlODBC cuts text at a zero byte, and can miss a quote that follows a broken character. */
     if (db->product == DB_POSTGRESQL && !g_utf8_validate_len(value->data, value->length, NULL))
-        return refuse(error, "22021",
-                      memchr(value->data, 0, value->length) ? "PostgreSQL cannot store a zero byte (NUL) in text"
-                                                            : "a value is not valid UTF-8");
+        return refuse(error, "22021", memchr(value->data, 0, value->length) ? ZERO_BYTE : "a value is not valid UTF-8");
     if (cell != value->data)
         memcpy(cell, value->data, value->length);
     return true;
@@ -154,6 +154,24 @@ bool parameters_bind(Db *db, SQLHSTMT statement, Arena *arena, const Value *valu
     /* From the last one down, a driver makes room for all of them at once. */
     for (size_t column = width; column-- > 0;) {
         if (!bind_column(db, statement, arena, column, values + column, width, rows, error))
+            return false;
+    }
+    return true;
+}
+
+bool parameters_bind_untouched(Db *db, SQLHSTMT statement, Arena *arena, const Value *texts, size_t count,
+                               Error **error)
+{
+    SQLLEN *lengths = arena_alloc(arena, count * sizeof(SQLLEN));
+    for (size_t i = count; i-- > 0;) {
+        lengths[i] = (SQLLEN)texts[i].length;
+        if (memchr(texts[i].data, 0, texts[i].length))
+            return refuse(error, "22021", ZERO_BYTE);
+        if (!diagnose_check(db, statement,
+                            SQLBindParameter(statement, (SQLUSMALLINT)(i + 1), SQL_PARAM_INPUT, SQL_C_BINARY,
+                                             SQL_VARBINARY, texts[i].length, 0, (char *)texts[i].data, lengths[i],
+                                             &lengths[i]),
+                            error))
             return false;
     }
     return true;

@@ -10,3 +10,5 @@ void parameters_append_marker(const Db *db, GString *sql, const Value *value);
  * `arena`. A value that the database would garble is ERROR_DATA. */
 bool parameters_bind(Db *db, SQLHSTMT statement, Arena *arena, const Value *values, size_t width, size_t rows,
                      Error **error);
+bool parameters_bind_untouched(Db *db, SQLHSTMT statement, Arena *arena, const Value *texts, size_t count,
+                               Error **error);

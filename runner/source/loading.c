@@ -14,7 +14,7 @@
 #include "textfile/splitter.h"
 
 enum {
-    CHUNK_BYTES = 1024 * 1024,
+    CHUNK_BYTES = 2 * 1024 * 1024,
     MOST_LOADERS = 4,
 };
 

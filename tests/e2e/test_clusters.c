@@ -115,6 +115,11 @@ static void a_pool_in_transaction_mode(Fixture *f)
     assert_all_fixed_once(f);
     batchfix(f, 0, "backout fix --yes");
     assert_int_equal(count_fixed(f), 0);
+    /* Loading uses the server's own parameters, and none may be expected of a connection later. */
+    sql(f, "CREATE TABLE loaded (id INTEGER PRIMARY KEY, note TEXT)");
+    batchfix(f, 0, "export --query \"SELECT id, repeat('x', 200) AS note FROM generate_series(1, 40000) id\" -o l.csv");
+    batchfix(f, 0, "import l.csv --table loaded --threads 4 --yes");
+    assert_sql(f, "40000", "SELECT count(*) FROM loaded WHERE length(note) = 200");
     Db *neighbour = fixture_connect_to(f, pool);
     for (int i = 0; i < 3; i++) {
         g_autoptr(Rows) leaked = db_query(neighbour,

@@ -114,40 +114,44 @@ static void append_element(GString *array, const Column *column, const Value *va
     g_string_append_c(array, '"');
 }
 
-static void add_array(Rows *arguments, const Column *column, const Rows *rows, size_t index)
+static Value array_of(Arena *arena, const Column *column, const Rows *rows, size_t index)
 {
-    g_autoptr(GString) array = g_string_new(NULL);
-    const size_t count = rows_count(rows);
+    GString *array = g_string_new(NULL);
+    const size_t count = rows_count(rows), width = rows_width(rows);
+    const Value *cells = rows_value(rows, 0, index);
     for (size_t row = 0; row < count; row++)
-        append_element(g_string_append_c(array, row ? ',' : '{'), column, rows_value(rows, row, index));
-    g_string_append_c(array, '}');
-    rows_add_value(arguments, (Value){VALUE_TEXT, array->str, array->len});
+        append_element(g_string_append_c(array, row ? ',' : '{'), column, &cells[row * width]);
+    const size_t length = g_string_append_c(array, '}')->len;
+    return (Value){VALUE_TEXT, arena_keep(arena, g_string_free(array, false), g_free), length};
 }
 
 static const char *unnested(Arena *arena, const Column *column)
 {
     const char *type = postgresql_bare_type(arena, column);
-    if (column->family == TYPE_BYTES)
-        return arena_printf(arena, "CAST(decode(unnest(CAST(? AS text[])), 'base64') AS %s)", type);
     /* An array cannot hold arrays, and some types have another delimiter. */
-    if (column->family == TYPE_OTHER)
-        return arena_printf(arena, "CAST(unnest(CAST(? AS text[])) AS %s)", type);
-    return arena_printf(arena, "unnest(CAST(? AS %s[]))", type);
+    const bool as_text = column->family == TYPE_BYTES || column->family == TYPE_OTHER;
+    /* Outside a subquery, the planner would read the array too, for its length. */
+    const char *elements =
+        arena_printf(arena, "unnest((SELECT CAST(convert_from(?, 'UTF8') AS %s[])))", as_text ? "text" : type);
+    if (column->family == TYPE_BYTES)
+        elements = arena_printf(arena, "decode(%s, 'base64')", elements);
+    return as_text ? arena_printf(arena, "CAST(%s AS %s)", elements, type) : elements;
 }
 
 static bool insert(Session *session, Arena *arena, const char *into, const GPtrArray *columns, const Rows *rows,
                    Error **error)
 {
     GPtrArray *arrays = arena_list(arena);
-    g_autoptr(Rows) arguments = codec_arguments(columns->len);
+    Value *texts = arena_alloc(arena, columns->len * sizeof(Value));
     for (guint i = 0; i < columns->len; i++) {
-        add_array(arguments, columns->pdata[i], rows, i);
+        texts[i] = array_of(arena, columns->pdata[i], rows, i);
         g_ptr_array_add(arrays, (void *)unnested(arena, columns->pdata[i]));
     }
     const char *sql =
         arena_printf(arena, "%s OVERRIDING SYSTEM VALUE SELECT %s", into, arena_join(arena, arrays, ", "));
-    /* Values in the statement's text would be copied many times over. The query sends what the session holds back. */
-    return session_exec(session, error, "SELECT 1") && db_exec_each(session_db(session), sql, arguments, error);
+    /* The query sends what the session holds back. */
+    return session_exec(session, error, "SELECT 1") &&
+           db_exec_untouched(session_db(session), sql, texts, columns->len, error);
 }
 
 /* The binary form stands in for text that depends on settings. Its first 8 bytes name the type. */
