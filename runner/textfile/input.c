@@ -139,7 +139,7 @@ static bool hash_into(const TextInput *input, EVP_MD_CTX *hash, unsigned char *d
 /* OpenSSL uses the processor's own instructions, and is ten times as fast as GLib. */
 char *text_input_sha256(const TextInput *input, Error **error)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
+    unsigned char digest[SHA256_DIGEST_LENGTH] = {0};
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
     if (!input->sha256 && hash_into(input, hash, digest, error)) {
         GString *hex = g_string_new(NULL);
