@@ -109,19 +109,17 @@ static void active_sessions(Fixture *f)
     write_file(f, "busy.sql", "SELECT %s(60) AS busy_elsewhere;", per_engine(f, NULL, "pg_sleep", "SLEEP"));
     program_start(f, "bash -c 'source \"$0\" && run_sql \"$1\" <busy.sql' '%s' '%s'",
                   source_path(f->arena, "scripts/lib/common.sh"), f->url);
-    const char *sleeper =
-        per_engine(f, NULL, "FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'",
-                   "FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE = 'User sleep'");
-    WAIT_UNTIL(sql_int(f, "SELECT COUNT(*) %s", sleeper));
+    const char *sleeper = fixture_sleepers(f);
+    WAIT_UNTIL(sql_int(f, "SELECT COUNT(*) FROM %s", sleeper));
     Program *run = batchfix_start(f, "run fix.lua --yes");
     await_waiting(f, "active_sessions is over");
     program_signal(run, SIGTERM);
     assert_exit(run, 5);
     assert_int_equal(count_fixed(f), 0);
     if (f->product == DB_POSTGRESQL)
-        sql(f, "SELECT pg_terminate_backend(pid) %s", sleeper);
+        sql(f, "SELECT pg_terminate_backend(pid) FROM %s", sleeper);
     else
-        sql(f, "KILL %s", sql_text(f, "SELECT ID %s", sleeper));
+        sql(f, "KILL %s", sql_text(f, "SELECT ID FROM %s", sleeper));
 
     write_plan(f, COUNT_UP "throttle = { { active_sessions = 500 } }");
     batchfix(f, 0, "run fix.lua --yes --again");

@@ -5,9 +5,7 @@
 
 static int64_t count_sleepers(Fixture *f)
 {
-    return sql_int(f, "SELECT COUNT(*) FROM %s",
-                   per_engine(f, NULL, "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'",
-                              "information_schema.PROCESSLIST WHERE DB = DATABASE() AND STATE = 'User sleep'"));
+    return sql_int(f, "SELECT COUNT(*) FROM %s", fixture_sleepers(f));
 }
 
 /* `fields` may call the function `doze`, which does not return in time. */

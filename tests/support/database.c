@@ -16,6 +16,12 @@ const char *test_server_url(DbProduct product)
     return url && *url ? url : NULL;
 }
 
+/* MySQL's information_schema fails while any session of the server runs a statement with bytes that are not text. */
+static const char *process_list(DbProduct product)
+{
+    return product == DB_MYSQL ? "performance_schema.processlist" : "information_schema.processlist";
+}
+
 static const Address *parse_address(Arena *arena, const char *url)
 {
     g_autoptr(Error) error = NULL;
@@ -67,6 +73,13 @@ const char *fixture_add_login(Fixture *f, const char *password)
         sql(f, "CREATE USER %s IDENTIFIED BY '%s'", login, password);
     g_ptr_array_add(f->logins, g_strdup(login));
     return login;
+}
+
+const char *fixture_sleepers(Fixture *f)
+{
+    if (f->product == DB_POSTGRESQL)
+        return "pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    return arena_printf(f->arena, "%s WHERE db = DATABASE() AND state = 'User sleep'", process_list(f->product));
 }
 
 static void open_sqlite(Fixture *f)
@@ -144,13 +157,13 @@ static void empty_postgresql(Db *admin, const char *database, const GPtrArray *l
 }
 
 /* Also drops further databases that the test named after its own. */
-static void empty_mariadb(Db *admin, const char *database, const GPtrArray *logins)
+static void empty_mariadb(Db *admin, DbProduct product, const char *database, const GPtrArray *logins)
 {
     g_autoptr(Arena) arena = arena_new();
-    run_each(admin,
-             arena_printf(arena, "SELECT CONCAT('KILL ', id) FROM information_schema.processlist WHERE db LIKE '%s%%'",
-                          database),
-             true);
+    run_each(
+        admin,
+        arena_printf(arena, "SELECT CONCAT('KILL ', id) FROM %s WHERE db LIKE '%s%%'", process_list(product), database),
+        true);
     sql_on(admin, "SET foreign_key_checks = 0");
     run_each(admin,
              arena_printf(arena,
@@ -168,7 +181,7 @@ void test_database_release(TestServers *servers, DbProduct product, const GPtrAr
     if (admin && product == DB_POSTGRESQL)
         empty_postgresql(admin, servers->database, logins);
     else if (admin)
-        empty_mariadb(admin, servers->database, logins);
+        empty_mariadb(admin, product, servers->database, logins);
 }
 
 void test_databases_drop(TestServers *servers)

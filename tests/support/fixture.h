@@ -59,6 +59,8 @@ Db *fixture_connect_to(Fixture *f, const char *url);
 const char *fixture_url_with(Fixture *f, const char *user, const char *password, int port);
 /* Creates a login that has no privileges and is dropped after the test. Returns its name. Servers only. */
 const char *fixture_add_login(Fixture *f, const char *password);
+/* What follows FROM in a query of the sessions that sleep in the fixture's database. Servers only. */
+const char *fixture_sleepers(Fixture *f);
 /* For the programs that the test starts from now on. NULL unsets. */
 void fixture_setenv(Fixture *f, const char *name, const char *value);
 
