@@ -88,7 +88,8 @@ bool difference_compare(const Source *source, const char *rows, Comparison *comp
     const char *keys = arena_join(arena, names, ", "), *target = target_from(session, arena, table, NULL);
     const char *match = target_match(session, arena, table, source->target.key, names);
     const char *in_scope = scope_of(source, error);
-    if (!in_scope)
+    const char *make_room = session_dialect(session)->make_room;
+    if (!in_scope || (make_room && !session_exec(session, error, "%s", make_room)))
         return false;
     GPtrArray *compared = difference_columns(source->plan, source->stage, table, arena);
     *comparison = (Comparison){

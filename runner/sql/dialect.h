@@ -128,6 +128,8 @@ struct Dialect {
     const char *(*lock)(Arena *arena, const char *alias, RowLock lock);
     /* If set, goes before a statement that locks with LOCK_SKIPPING. */
     const char *skipping_prefix;
+    /* If set, lets the session keep the keys of a large table in the server's memory while it compares them. */
+    const char *make_room;
     /* If set, gives what follows a table in FROM to make it use an index. */
     const char *(*use_index)(Arena *arena, const char *quoted_index);
     const char *(*update_join)(Session *session, Arena *arena, const Join *join, const GPtrArray *assignments);

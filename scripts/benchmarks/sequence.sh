@@ -7,6 +7,11 @@ prepare() {
     batchfix sequence create memo
 }
 
+# There is no table t to write out.
+settle() {
+    sync
+}
+
 baseline() {
     for _ in {1..100}; do sql "UPDATE batchfix_sequence SET next_value = next_value + 1;"; done
 }

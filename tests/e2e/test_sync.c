@@ -171,6 +171,21 @@ static void bad_sources_change_nothing(Fixture *f)
     assert_int_equal(0, count_tables(f, "batchfix%stage"));
 }
 
+/* The source reports the limit under which it is compared. */
+static void a_comparison_gets_room_unless_the_plan_sets_it(Fixture *f)
+{
+    static const char *const cases[][2] = {{"", "256"}, {"session = { 'SET tmp_table_size = 2097152' }", "2"}};
+    make_counters(f, "copy", 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_plan(f,
+                   "name = 'room%zu', table = 'copy', sync = true, from = { query = 'SELECT id, "
+                   "LEAST(@@tmp_table_size, @@max_heap_table_size) DIV 1048576 AS n FROM copy' }, %s",
+                   i, cases[i][0]);
+        run_plan(f, 0);
+        assert_sql(f, cases[i][1], "SELECT n FROM copy");
+    }
+}
+
 static void a_file_is_a_source(Fixture *f)
 {
     const char *before = make_drifted(f);
@@ -267,6 +282,7 @@ int main(void)
         ON_EVERY_ENGINE(post_sees_written_and_deleted_rows),
         ON_EVERY_ENGINE(only_new_rows_get_numbers),
         ON_EVERY_ENGINE(bad_sources_change_nothing),
+        ON_MARIADB(a_comparison_gets_room_unless_the_plan_sets_it),
         ON_EVERY_ENGINE(a_file_is_a_source),
         ON_EVERY_ENGINE(an_empty_source_truncates_nothing),
         ON_EVERY_ENGINE(a_tree_keeps_the_rows_that_the_source_has),

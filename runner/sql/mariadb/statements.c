@@ -158,6 +158,10 @@ static const char *loop(Arena *arena, const Dialect *dialect, const char *query,
                         arena_join(arena, statements, "; "));
 }
 
+/* To 256 MB, unless the plan's `session` has chosen a size. */
+#define RAISED(size)                                                                                                   \
+    size " = CAST(IF(@@" size " = @@GLOBAL." size ", GREATEST(@@" size ", 268435456), @@" size ") AS UNSIGNED)"
+
 const Dialect mariadb_dialect = {
     .name = "mariadb",
     .syntax = {.backslash_escapes = true, .hash_comments = true, .backtick_names = true},
@@ -194,6 +198,8 @@ const Dialect mariadb_dialect = {
     .lock = lock,
     /* With a timeout of 0, the server rolls the whole transaction back at the first row that it should skip. */
     .skipping_prefix = "SET STATEMENT innodb_lock_wait_timeout = 1 FOR ",
+    /* The default of 16 MB holds under a million keys, and on disk they take twenty times as long. */
+    .make_room = "SET " RAISED("tmp_table_size") ", " RAISED("max_heap_table_size"),
     .use_index = use_index,
     .update_join = update_join,
     .delete_join = delete_join,
