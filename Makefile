@@ -4,11 +4,11 @@ CFLAGS ?= -O2 -g
 
 PACKAGES := glib-2.0 jansson libcrypto lua5.4 odbc odbcinst
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wwrite-strings
-ALL_CPPFLAGS := -Irunner -I$(BUILD)/generated -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L \
-    -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68 \
+ALL_CPPFLAGS := -Irunner -D_DEFAULT_SOURCE -D_POSIX_C_SOURCE=200809L \
+    -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74 \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES))) $(CPPFLAGS)
 TEST_CPPFLAGS := -Itests -DSOURCE_FOLDER='"$(CURDIR)"' -DBUILD_FOLDER='"$(BUILD)"'
-ALL_CFLAGS := -std=c11 -pthread $(WARNINGS) $(CFLAGS)
+ALL_CFLAGS := -std=c23 -pthread $(WARNINGS) $(CFLAGS)
 LIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 
 SOURCES := $(filter-out runner/cli/main.c,$(shell find runner -name '*.c'))
@@ -21,11 +21,7 @@ TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard scripts/benchmarks/tools/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 C_FILES := $(shell find runner tests scripts -name '*.c')
 
-# Files built into the program: `#include "validations/checks.lua.inc"` inside an array's braces gives their bytes.
-EMBEDDED := $(patsubst %,$(BUILD)/generated/%.inc,\
-    $(wildcard validations/checks.lua) $(shell find runner -name '*.lua' -o -name '*.css'))
-
-.PHONY: all tests tools objects tidy clean
+.PHONY: all compiler tests tools objects tidy clean
 .SECONDARY:
 
 all: $(BUILD)/batchfix
@@ -51,20 +47,20 @@ $(FUZZERS): $(BUILD)/%: $(BUILD)/%.o $(LIBRARY)
 
 $(BUILD)/tests/%.o $(BUILD)/scripts/%.o: ALL_CPPFLAGS += $(TEST_CPPFLAGS)
 
-$(BUILD)/%.o: %.c | $(EMBEDDED)
+$(BUILD)/%.o: %.c | compiler
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/generated/%.inc: %
-	@mkdir -p $(@D)
-	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+compiler:
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
+	    { echo "batchfix needs GCC 16 or later, or Clang 22. Name one, as in: make CC=gcc-16" >&2; exit 2; }
 
 # For scripts/lint. A stamp depends on the object, and so on every header that the file includes.
 objects: $(C_FILES:%.c=$(BUILD)/%.o)
 tidy: $(C_FILES:%.c=$(BUILD)/%.tidy)
 
 $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
-	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) $(TEST_CPPFLAGS) -std=c11 -fno-caret-diagnostics
+	clang-tidy-22 --quiet $< -- $(ALL_CPPFLAGS) $(TEST_CPPFLAGS) -std=c23 -fno-caret-diagnostics
 	@touch $@
 
 clean:

@@ -70,7 +70,7 @@ void arena_add(Arena *arena, GPtrArray *strings, const char *format, ...)
 
 char *arena_join(Arena *arena, const GPtrArray *strings, const char *separator)
 {
-    GString *joined = g_string_new(NULL);
+    GString *joined = g_string_new(nullptr);
     for (guint i = 0; i < strings->len; i++) {
         if (i > 0)
             g_string_append(joined, separator);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct Arena Arena;
 
@@ -24,6 +23,6 @@ char *arena_join(Arena *arena, const GPtrArray *strings, const char *separator);
 
 /* Visits each item of a list of pointers: `FOR_EACH(const Column, column, table->columns)`. */
 #define FOR_EACH(Type, item, list)                                                                                     \
-    for (Type *item = NULL, *const *item##_at = (Type *const *)(list)->pdata;                                          \
+    for (Type *item = nullptr, *const *item##_at = (Type *const *)(list)->pdata;                                       \
          (list)->len && item##_at < (Type *const *)(list)->pdata + (list)->len && ((item = *item##_at), 1);            \
          item##_at++)

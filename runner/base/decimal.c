@@ -141,10 +141,10 @@ static bool parse_exponent(const char *at, const char *end, int *exponent)
 
 bool decimal_parse(const char *text, size_t length, Decimal *result)
 {
-    const char *end = text + length, *first = skip_sign(text, end, &result->negative), *point = NULL, *at = first;
+    const char *end = text + length, *first = skip_sign(text, end, &result->negative), *point = nullptr, *at = first;
     for (; at < end && (g_ascii_isdigit(*at) || (*at == '.' && !point)); at++)
         point = *at == '.' ? at : point;
-    const ptrdiff_t count = at - first - (point != NULL);
+    const ptrdiff_t count = at - first - (point != nullptr);
     int exponent = 0;
     if (count == 0 || count > DECIMAL_MAX_DIGITS + 1)
         return false;
@@ -241,7 +241,7 @@ static void round_off(Decimal *number, int count)
 {
     const bool up = digit_at(number, count - 1) >= 5;
     drop_last_digits(number, count);
-    add_digits(number, NULL, up);
+    add_digits(number, nullptr, up);
     number->scale -= count;
 }
 
@@ -271,7 +271,7 @@ static bool divide_down(const Decimal *a, const Decimal *b, Decimal *quotient, D
     quotient->negative = a->negative != b->negative;
     quotient->scale = 0;
     if (quotient->negative && rest->length > 0) {
-        add_digits(quotient, NULL, 1);
+        add_digits(quotient, nullptr, 1);
         subtract_digits(&divisor, rest);
         copy(&divisor, rest);
     }

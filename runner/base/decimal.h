@@ -1,16 +1,13 @@
 /* Exact decimal arithmetic. A Decimal is a plain value that owns no memory, so a Lua error may jump past it. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    DECIMAL_MAX_DIGITS = 1000, /* in all, and after the point */
-    DECIMAL_TEXT_SIZE = DECIMAL_MAX_DIGITS + 4,
-    DECIMAL_QUOTIENT_DIGITS = 34, /* a quotient that does not end keeps at least this many */
-    DECIMAL_FLOAT_DIGITS = 15,    /* what every double keeps of a numeral */
-};
+constexpr int DECIMAL_MAX_DIGITS = 1000; /* in all, and after the point */
+constexpr int DECIMAL_TEXT_SIZE = DECIMAL_MAX_DIGITS + 4;
+constexpr int DECIMAL_QUOTIENT_DIGITS = 34; /* a quotient that does not end keeps at least this many */
+constexpr int DECIMAL_FLOAT_DIGITS = 15;    /* what every double keeps of a numeral */
 
 typedef struct {
     bool negative;

@@ -38,10 +38,10 @@ bool error_hint(Error **error, const char *format, ...)
 bool error_prefix(Error **error, const char *format, ...)
 {
     if (error && *error) {
-        g_autofree char *prefix = NULL;
+        g_autofree char *prefix = nullptr;
         g_autofree char *message = (*error)->message;
         FORMAT_INTO(prefix, format);
-        (*error)->message = g_strconcat(prefix, ": ", message, NULL);
+        (*error)->message = g_strconcat(prefix, ": ", message, nullptr);
     }
     return false;
 }

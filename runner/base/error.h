@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef enum {
     ERROR_FATAL,      /* cannot go on: a wrong password, a missing driver, a full disk, a fault of our own */

@@ -1,7 +1,6 @@
 /* Whether a signal has asked this process to stop. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Safe in a signal handler. Returns whether it had been requested before. */

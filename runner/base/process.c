@@ -5,28 +5,26 @@
 #include <string.h>
 
 /* Fields of /proc/PID/stat, counted from the one after the command's name. */
-enum {
-    STAT_STATE = 0,
-    STAT_START_TIME = 19,
-};
+constexpr int STAT_STATE = 0;
+constexpr int STAT_START_TIME = 19;
 
 static char *read_file(Arena *arena, const char *path)
 {
-    char *content = NULL;
-    return g_file_get_contents(path, &content, NULL, NULL) ? arena_keep(arena, content, g_free) : NULL;
+    char *content = nullptr;
+    return g_file_get_contents(path, &content, nullptr, nullptr) ? arena_keep(arena, content, g_free) : nullptr;
 }
 
 const char *process_machine(Arena *arena)
 {
     char *boot = read_file(arena, "/proc/sys/kernel/random/boot_id");
-    g_autofree char *space = g_file_read_link("/proc/self/ns/pid", NULL);
+    g_autofree char *space = g_file_read_link("/proc/self/ns/pid", nullptr);
     return boot && space ? arena_printf(arena, "%s %s", g_strchomp(boot), space) : "";
 }
 
 static const char *stat_field(Arena *arena, pid_t process, guint field)
 {
     const char *stat = read_file(arena, arena_printf(arena, "/proc/%d/stat", process));
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    const char *name_end = stat ? strrchr(stat, ')') : nullptr;
     g_auto(GStrv) fields = g_strsplit(name_end ? name_end + 2 : "", " ", 0);
     return g_strv_length(fields) > field ? arena_copy(arena, fields[field]) : "";
 }

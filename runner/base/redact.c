@@ -5,10 +5,8 @@
 
 #define MASK "***"
 
-enum {
-    SHORTEST_SECRET = 6,
-    LONGEST_WORD = 15,
-};
+constexpr int SHORTEST_SECRET = 6;
+constexpr int LONGEST_WORD = 15;
 
 static struct {
     pthread_mutex_t lock;
@@ -30,7 +28,7 @@ static const char *const places[] = {
     "(\\b(?-i:PWD)=)" ODBC_VALUE,
     "(\\b" KEY "=)" ODBC_VALUE "(?=; *\\w+=)",
     "(\\b(?:host|port|dbname|user)=[^\\s,]++ +" KEY "=)(?:'(?:\\\\.|[^'\"\\\\\\n])*+'|" UNTIL("\\s") ")",
-    NULL,
+    nullptr,
 };
 
 static bool is_distinctive(const char *secret)
@@ -48,7 +46,7 @@ void redact_register(const char *secret)
     pthread_mutex_lock(&registry.lock);
     if (!registry.secrets)
         registry.secrets = g_ptr_array_new();
-    if (!g_ptr_array_find_with_equal_func(registry.secrets, secret, g_str_equal, NULL)) {
+    if (!g_ptr_array_find_with_equal_func(registry.secrets, secret, g_str_equal, nullptr)) {
         guint at = 0;
         while (at < registry.secrets->len && strlen(registry.secrets->pdata[at]) > strlen(secret))
             at++;
@@ -61,17 +59,17 @@ static char *mask_places(const char *text)
 {
     if (!registry.places) {
         g_autofree char *any = g_strjoinv("|", (char **)places);
-        g_autofree char *pattern = g_strconcat("(?|", any, ")", NULL);
-        registry.places = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        g_autofree char *pattern = g_strconcat("(?|", any, ")", nullptr);
+        registry.places = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, nullptr);
     }
-    char *masked = g_regex_replace(registry.places, text, -1, 0, "\\1" MASK, 0, NULL);
+    char *masked = g_regex_replace(registry.places, text, -1, 0, "\\1" MASK, 0, nullptr);
     return masked ? masked : g_strdup(MASK);
 }
 
 const char *redact(Arena *arena, const char *text)
 {
     if (!text)
-        return NULL;
+        return nullptr;
     GString *masked = g_string_new(text);
     pthread_mutex_lock(&registry.lock);
     for (guint i = 0; registry.secrets && i < registry.secrets->len; i++)

@@ -1,10 +1,6 @@
 #include "base/rows.h"
 
-#include <stdbool.h>
-
-enum {
-    STORE_BLOCK_BYTES = 16384
-};
+constexpr int STORE_BLOCK_BYTES = 16384;
 
 struct Rows {
     GPtrArray *names;
@@ -87,5 +83,5 @@ const char *rows_text(const Rows *rows, size_t row, size_t column)
 int64_t rows_int(const Rows *rows, size_t row, size_t column)
 {
     const char *text = rows_text(rows, row, column);
-    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
+    return text ? g_ascii_strtoll(text, nullptr, 10) : 0;
 }

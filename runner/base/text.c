@@ -2,12 +2,10 @@
 
 #include <inttypes.h>
 
-enum {
-    MINUTE = 60,
-    HOUR = 3600,
-    DAY = 86400,
-    LONGEST_COMPARED_NAME = 128,
-};
+constexpr int MINUTE = 60;
+constexpr int HOUR = 3600;
+constexpr int DAY = 86400;
+constexpr int LONGEST_COMPARED_NAME = 128;
 
 const char *text_count(Arena *arena, int64_t count)
 {
@@ -41,10 +39,10 @@ bool text_parse_duration(const char *text, int64_t *seconds)
     static const char units[] = "smhd";
     static const int64_t unit_seconds[] = {1, MINUTE, HOUR, DAY};
     const size_t digits = strspn(text, "0123456789");
-    const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
+    const char *unit = text[digits] ? strchr(units, text[digits]) : nullptr;
     if (digits == 0 || digits > 9 || !unit || text[digits + 1])
         return false;
-    *seconds = g_ascii_strtoll(text, NULL, 10) * unit_seconds[unit - units];
+    *seconds = g_ascii_strtoll(text, nullptr, 10) * unit_seconds[unit - units];
     return true;
 }
 
@@ -56,7 +54,7 @@ static bool reorders_text(gunichar character)
 const char *text_printable(Arena *arena, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *shown = g_string_new(NULL);
+    GString *shown = g_string_new(nullptr);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         const gunichar character = g_utf8_get_char(at);
         if (character == '\t')
@@ -119,7 +117,7 @@ const char *text_nearest(const char *name, const GPtrArray *candidates)
 {
     const size_t length = strnlen(name, LONGEST_COMPARED_NAME);
     size_t fewest = length / 3 + 2;
-    const char *nearest = NULL;
+    const char *nearest = nullptr;
     FOR_EACH (const char, candidate, candidates) {
         const size_t slips = count_slips(name, length, candidate, strnlen(candidate, LONGEST_COMPARED_NAME));
         if (slips < fewest && slips < length) {

@@ -23,5 +23,5 @@ typedef struct {
 
 static inline Value value_of(ValueKind kind, const char *text)
 {
-    return text ? (Value){kind, text, strlen(text)} : (Value){VALUE_NULL, NULL, 0};
+    return text ? (Value){kind, text, strlen(text)} : (Value){VALUE_NULL, nullptr, 0};
 }

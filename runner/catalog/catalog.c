@@ -16,7 +16,7 @@ static const Column *column_named(const Table *table, const char *name)
         if (g_strcmp0(column->name, name) == 0)
             return column;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool read_indexes(Session *session, Arena *arena, Table *table, Error **error)
@@ -24,7 +24,7 @@ static bool read_indexes(Session *session, Arena *arena, Table *table, Error **e
     g_autoptr(Rows) rows =
         introspection_of(session)->indexes(session, arena, (TableName){table->schema, table->name}, error);
     table->indexes = arena_list(arena);
-    Index *index = NULL;
+    Index *index = nullptr;
     bool plain = true;
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         if (!index || strcmp(index->name, rows_text(rows, row, INDEX_NAME)) != 0) {
@@ -76,7 +76,7 @@ static bool read_foreign_keys(Session *session, Arena *arena, Table *table, Erro
         session, arena, (TableName){table->schema, table->name}, &table->children_hidden, error);
     table->parents = arena_list(arena);
     table->children = arena_list(arena);
-    ForeignKey *key = NULL;
+    ForeignKey *key = nullptr;
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         if (!key || rows_int(rows, row, REFERENCE_POSITION) == 1) {
             key = start_foreign_key(arena, rows_value(rows, row, 0));
@@ -127,7 +127,7 @@ static bool read_table(Session *session, Arena *arena, TableName name, Table **f
 
 static void refuse_missing(Session *session, Arena *arena, TableName name, Error **error)
 {
-    const GPtrArray *others = catalog_list(session, arena, name.schema, "", NULL);
+    const GPtrArray *others = catalog_list(session, arena, name.schema, "", nullptr);
     if (name.schema)
         error_set(error, ERROR_REFUSED, "table \"%s\" is not in schema \"%s\"", name.name, name.schema);
     else
@@ -140,9 +140,9 @@ static void refuse_missing(Session *session, Arena *arena, TableName name, Error
 
 Table *catalog_read(Session *session, Arena *arena, const char *schema, const char *name, Error **error)
 {
-    Table *table = NULL;
+    Table *table = nullptr;
     if (!read_table(session, arena, (TableName){schema, name}, &table, error))
-        return NULL;
+        return nullptr;
     if (!table)
         refuse_missing(session, arena, (TableName){schema, name}, error);
     return table;
@@ -158,7 +158,7 @@ static NamePart read_part(const Session *session, Arena *arena, const char **at,
 {
     const char close = (char)(**at == '[' ? ']' : **at);
     if (**at && strchr("\"`[", **at)) {
-        g_autoptr(GString) name = g_string_new(NULL);
+        g_autoptr(GString) name = g_string_new(nullptr);
         const char *next = *at + 1;
         for (; *next && (*next != close || next[1] == close); next += *next == close ? 2 : 1)
             g_string_append_c(name, *next);
@@ -187,7 +187,7 @@ static bool is_repeat(const TableName *readings, size_t index)
 Table *catalog_find(Session *session, Arena *arena, const char *written, Error **error)
 {
     const char *at = written;
-    NamePart schema = {NULL, NULL};
+    NamePart schema = {nullptr, nullptr};
     NamePart name = read_part(session, arena, &at, ".");
     if (*at == '.') {
         at++;
@@ -195,16 +195,13 @@ Table *catalog_find(Session *session, Arena *arena, const char *written, Error *
         name = read_part(session, arena, &at, "");
     }
     const TableName readings[] = {
-        {NULL, written},
-        {schema.exact, name.exact},
-        {schema.exact, name.folded},
-        {schema.folded, name.exact},
-        {schema.folded, name.folded},
+        {nullptr, written},          {schema.exact, name.exact},   {schema.exact, name.folded},
+        {schema.folded, name.exact}, {schema.folded, name.folded},
     };
-    Table *table = NULL;
+    Table *table = nullptr;
     for (size_t i = 0; !table && i < G_N_ELEMENTS(readings); i++) {
         if (!is_repeat(readings, i) && !read_table(session, arena, readings[i], &table, error))
-            return NULL;
+            return nullptr;
     }
     if (!table)
         refuse_missing(session, arena, readings[1], error);
@@ -215,7 +212,7 @@ GPtrArray *catalog_list(Session *session, Arena *arena, const char *schema, cons
 {
     g_autoptr(Rows) rows = introspection_of(session)->list(session, arena, schema, error);
     if (!rows)
-        return NULL;
+        return nullptr;
     GPtrArray *names = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++) {
         if (g_str_has_prefix(rows_text(rows, row, 0), prefix))
@@ -231,5 +228,5 @@ const char *catalog_current_schema(Session *session, Arena *arena, Error **error
         error_set(error, ERROR_REFUSED, "the connection has no current schema");
         error_hint(error, "Name a database in --db, or give --schema.");
     }
-    return rows ? arena_copy(arena, rows_text(rows, 0, 0)) : NULL;
+    return rows ? arena_copy(arena, rows_text(rows, 0, 0)) : nullptr;
 }

@@ -3,9 +3,7 @@
 #include "base/text.h"
 #include "sql/spelling.h"
 
-enum {
-    SHOWN_CHARACTERS = 60,
-};
+constexpr int SHOWN_CHARACTERS = 60;
 
 bool fitting_refuse(const Fitting *fitting, const char *sqlstate, const char *complaint)
 {
@@ -44,7 +42,7 @@ const char *fitting_truth(const Value *value)
         if (strlen(words[i]) == value->length && g_ascii_strcasecmp(words[i], value->data) == 0)
             return words[i % 2];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool fit_boolean(const Fitting *fitting)
@@ -153,7 +151,7 @@ static bool fit_bytes(const Fitting *fitting)
 static bool fit_bits(const Fitting *fitting)
 {
     Value *value = fitting->value;
-    const char *truth = fitting->column->length == 1 ? fitting_truth(value) : NULL;
+    const char *truth = fitting->column->length == 1 ? fitting_truth(value) : nullptr;
     if (truth)
         *value = value_of(VALUE_TEXT, truth);
     if (strspn(value->data, "01") != value->length)

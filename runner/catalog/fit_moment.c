@@ -2,10 +2,8 @@
 
 #include "sql/moment.h"
 
-enum {
-    LONGEST_DURATION_HOURS = 838,
-    LAST_COMMON_YEAR = 9999,
-};
+constexpr int LONGEST_DURATION_HOURS = 838;
+constexpr int LAST_COMMON_YEAR = 9999;
 
 static bool is_midnight(const Moment *moment)
 {

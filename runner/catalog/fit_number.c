@@ -5,12 +5,10 @@
 
 #include "sql/spelling.h"
 
-enum {
-    LARGEST_EXPONENT = 9999,
-    MOST_FLOAT_DIGITS = 40,
-    FIRST_YEAR = 1901,
-    LAST_YEAR = 2155,
-};
+constexpr int LARGEST_EXPONENT = 9999;
+constexpr int MOST_FLOAT_DIGITS = 40;
+constexpr int FIRST_YEAR = 1901;
+constexpr int LAST_YEAR = 2155;
 
 /* A numeral as 0.DIGITS times 10 to the power of `point`. */
 typedef struct {
@@ -28,7 +26,7 @@ static const char *read_exponent(const char *at, Numeral *numeral)
 {
     if ((*at != 'e' && *at != 'E') || !g_ascii_isdigit(at[1 + (at[1] == '-' || at[1] == '+')]))
         return at;
-    char *end = NULL;
+    char *end = nullptr;
     const int64_t exponent = g_ascii_strtoll(at + 1, &end, 10);
     if (exponent > LARGEST_EXPONENT || exponent < -LARGEST_EXPONENT)
         return at;
@@ -45,7 +43,7 @@ static bool read_numeral(const char *text, size_t length, Numeral *numeral)
         at++;
     *numeral = (Numeral){.negative = *at == '-'};
     const char *start = at += *at == '-' || *at == '+';
-    const char *last = NULL;
+    const char *last = nullptr;
     for (; g_ascii_isdigit(*at) || (*at == '.' && !numeral->dot); at++) {
         if (*at == '.')
             numeral->dot = at;
@@ -54,7 +52,7 @@ static bool read_numeral(const char *text, size_t length, Numeral *numeral)
         numeral->first = numeral->first ? numeral->first : last;
     }
     const char *dot = numeral->dot ? numeral->dot : at;
-    if (at - start == (numeral->dot != NULL))
+    if (at - start == (numeral->dot != nullptr))
         return false;
     if (last) {
         numeral->digits = last - numeral->first + 1 - (numeral->first < dot && dot < last);
@@ -102,7 +100,7 @@ static bool read_value(const Value *value, char shortest[FLOAT_TEXT_SIZE], Numer
 {
     if (value->kind != VALUE_FLOAT)
         return value->kind != VALUE_BYTES && read_numeral(value->data, value->length, numeral);
-    spell_float(g_ascii_strtod(value->data, NULL), false, shortest);
+    spell_float(g_ascii_strtod(value->data, nullptr), false, shortest);
     return read_numeral(shortest, strlen(shortest), numeral);
 }
 
@@ -155,7 +153,7 @@ bool fit_integer(const Fitting *fitting)
     Numeral numeral;
     uint64_t magnitude = 0;
     if (!read_value(fitting->value, shortest, &numeral)) {
-        const char *truth = fitting->column->traits & TRAIT_TRUTH ? fitting_truth(fitting->value) : NULL;
+        const char *truth = fitting->column->traits & TRAIT_TRUTH ? fitting_truth(fitting->value) : nullptr;
         return truth ? fitting_accept(fitting, VALUE_INTEGER, truth, 1) : fitting_invalid(fitting);
     }
     /* This is what a spreadsheet leaves of a long number. */
@@ -206,7 +204,7 @@ static bool survives(const Numeral *numeral, const char *text, bool single)
         return true;
     if (numeral->digits > MOST_FLOAT_DIGITS)
         return false;
-    const double parsed = g_ascii_strtod(text, NULL);
+    const double parsed = g_ascii_strtod(text, nullptr);
     char format[16];
     char printed[2 * MOST_FLOAT_DIGITS];
     g_snprintf(format, sizeof format, "%%.%de", (int)numeral->digits - 1);
@@ -218,7 +216,7 @@ static bool check_double(const Fitting *fitting, const Numeral *numeral, bool si
     const char *text = fitting->value->data;
     if ((fitting->value->kind == VALUE_FLOAT && !single) || survives(numeral, text, single))
         return true;
-    const double parsed = g_ascii_strtod(text, NULL);
+    const double parsed = g_ascii_strtod(text, nullptr);
     return isnormal(single ? (float)parsed : parsed) ? too_precise(fitting) : out_of_range(fitting);
 }
 
@@ -255,7 +253,7 @@ bool fit_float(const Fitting *fitting)
     if (!check_double(fitting, &numeral, column->precision == 32))
         return false;
     if (!numeral.is_plain) {
-        spell_float(g_ascii_strtod(value->data, NULL), column->precision == 32, shortest);
+        spell_float(g_ascii_strtod(value->data, nullptr), column->precision == 32, shortest);
         return fitting_accept(fitting, VALUE_FLOAT, shortest, strlen(shortest));
     }
     value->kind = VALUE_FLOAT;

@@ -10,13 +10,13 @@ const Column *catalog_match_column(const GPtrArray *columns, const char *written
             return column;
     }
     g_autofree char *wanted = g_utf8_strdown(written, -1);
-    const Column *match = NULL;
+    const Column *match = nullptr;
     FOR_EACH (const Column, column, columns) {
         g_autofree char *name = g_utf8_strdown(column->name, -1);
         if (strcmp(name, wanted) != 0)
             continue;
         if (match)
-            return NULL;
+            return nullptr;
         match = column;
     }
     return match;
@@ -32,7 +32,7 @@ const Column *catalog_column(const Table *table, const char *written, Error **er
         g_ptr_array_add(names, (void *)column->name);
     error_set(error, ERROR_REFUSED, "column \"%s\" is not in table \"%s\"", written, table->name);
     text_suggest(error, written, names);
-    return NULL;
+    return nullptr;
 }
 
 static bool has_nullable(const GPtrArray *columns)
@@ -46,7 +46,7 @@ static bool has_nullable(const GPtrArray *columns)
 
 const GPtrArray *catalog_identity(const Table *table)
 {
-    const GPtrArray *narrowest = NULL;
+    const GPtrArray *narrowest = nullptr;
     FOR_EACH (const Index, index, table->indexes) {
         if (index->unique && index->primary)
             return index->columns;
@@ -64,7 +64,7 @@ static gboolean same_name(const void *a, const void *b)
 static bool lies_within(const GPtrArray *inner, const GPtrArray *outer)
 {
     FOR_EACH (const Column, column, inner) {
-        if (!g_ptr_array_find_with_equal_func((GPtrArray *)outer, column, same_name, NULL))
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)outer, column, same_name, nullptr))
             return false;
     }
     return true;

@@ -37,18 +37,18 @@ static void print_audit(const Cli *cli, const Audit *audit, int64_t drift)
 
 static ExitCode audit(Cli *cli)
 {
-    const char *output = NULL;
+    const char *output = nullptr;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "write the keys that differ as CSV; - prints just them",
          "FILE"},
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
     const bool prints_keys = g_strcmp0(output, "-") == 0;
     g_autoptr(TextWriter) keys = prints_keys ? text_writer_to_stream(stdout, "standard output", WRITE_FOR_PEOPLE)
                                  : output    ? text_writer_open(output, WRITE_FOR_PEOPLE, &cli->error)
-                                             : NULL;
+                                             : nullptr;
     Audit found;
     if (cli->error || !audit_run(&cli->job, keys, &found, &cli->error))
         return cli_exit(cli);

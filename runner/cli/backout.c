@@ -4,7 +4,7 @@
 static ExitCode backout(Cli *cli)
 {
     gboolean accept_changes = false;
-    const GOptionEntry options[] = {FLAG_OPTION("accept-changes", &accept_changes, "take corrected backout SQL"), {0}};
+    const GOptionEntry options[] = {FLAG_OPTION("accept-changes", &accept_changes, "take corrected backout SQL"), {}};
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
     cli_catch_signals();

@@ -3,11 +3,11 @@
 
 static ExitCode check(Cli *cli)
 {
-    if (!cli_parse(cli, NULL) || !cli_open_plan(cli, SESSION_READER))
+    if (!cli_parse(cli, nullptr) || !cli_open_plan(cli, SESSION_READER))
         return cli_exit(cli);
     cli_fail_on_signals();
     const Plan *plan = review_find_plan(&cli->job, &cli->error);
-    Review *review = plan ? review_open(&cli->job, plan, false, &cli->error) : NULL;
+    Review *review = plan ? review_open(&cli->job, plan, false, &cli->error) : nullptr;
     if (!review || !review_examine(review, -1, &cli->error))
         return cli_exit(cli);
     if (cli->json)

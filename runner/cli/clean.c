@@ -14,10 +14,10 @@ static bool check_options(Cli *cli, const char *older_than)
 
 static ExitCode clean(Cli *cli)
 {
-    const char *older_than = NULL;
+    const char *older_than = nullptr;
     const GOptionEntry options[] = {
         TEXT_OPTION("older-than", &older_than, "TIME", "every ended run that is this old, as in 30d"),
-        {0},
+        {},
     };
     int64_t seconds = 0, cleaned = 0;
     if (cli_parse(cli, options) && check_options(cli, older_than) &&

@@ -12,10 +12,10 @@ static Address *parse_address(Cli *cli, const char *text, const char *link)
 static Session *open_session(Cli *cli, const GPtrArray *addresses, SessionAccess access)
 {
     Outage outage = {.nodes = addresses};
-    Session *session = outage_connect(&outage, NULL, access, &cli->error);
+    Session *session = outage_connect(&outage, nullptr, access, &cli->error);
     const Address *asked = addresses->pdata[outage.node % addresses->len];
     const char *password =
-        !session && address_wants_password(asked, cli->error) ? console_ask_password(address_display(asked)) : NULL;
+        !session && address_wants_password(asked, cli->error) ? console_ask_password(address_display(asked)) : nullptr;
     if (!password)
         return session;
     FOR_EACH (Address, address, addresses) {
@@ -23,14 +23,14 @@ static Session *open_session(Cli *cli, const GPtrArray *addresses, SessionAccess
             address_set_password(address, password);
     }
     error_clear(&cli->error);
-    return outage_connect(&outage, NULL, access, &cli->error);
+    return outage_connect(&outage, nullptr, access, &cli->error);
 }
 
 static bool read_link(Cli *cli, const char *option)
 {
     const char *equals = strchr(option, '=');
     const char *name = arena_keep(cli->arena, g_strndup(option, equals ? (size_t)(equals - option) : 0), g_free);
-    if (!g_regex_match_simple("^[\\w-]+$", name, 0, 0)) {
+    if (!equals || !g_regex_match_simple("^[\\w-]+$", name, 0, 0)) {
         error_set(&cli->error, ERROR_REFUSED, "--link needs a name and a database");
         return error_hint(&cli->error, "Write it as --link replica=postgresql://user@host/db.");
     }
@@ -64,8 +64,8 @@ bool cli_connect(Cli *cli, SessionAccess access)
         return error_hint(&cli->error, "Leave it out, and batchfix uses the database's own.");
     }
     GPtrArray *nodes = arena_list(cli->arena);
-    for (char **more = cli->nodes; db; db = more ? *more++ : NULL) {
-        g_ptr_array_add(nodes, parse_address(cli, db, NULL));
+    for (char **more = cli->nodes; db; db = more ? *more++ : nullptr) {
+        g_ptr_array_add(nodes, parse_address(cli, db, nullptr));
         if (cli->error)
             return false;
         if (dialect && *dialect)
@@ -105,14 +105,14 @@ bool cli_show_status(Cli *cli)
 {
     const Job *job = &cli->job;
     Status *status = status_read(job->ledger, cli->arena, job->run, !cli->run_number, &cli->error);
-    const Invocation invocation = invocation_of(job, cli->db != NULL);
+    const Invocation invocation = invocation_of(job, cli->db != nullptr);
     if (status)
         status_advise(status, cli->arena, &invocation);
     if (status && cli->json)
         console_print_json(status_json(status));
     else if (status)
         console_print("%s", status_text(status, cli->arena));
-    return status != NULL;
+    return status != nullptr;
 }
 
 ExitCode cli_exit(Cli *cli)

@@ -23,9 +23,7 @@ typedef enum {
     TAKES_PACE = 1 << 4,
 } OptionGroups;
 
-enum {
-    MOST_THREADS = 256
-};
+constexpr int MOST_THREADS = 256;
 
 typedef struct Cli Cli;
 
@@ -55,20 +53,11 @@ struct Cli {
 };
 
 /* An option that takes text. It gets the bytes as they were typed, whatever the locale; the arena owns them. */
-#define TEXT_OPTION(name, place, value, help)                                                                          \
-    {                                                                                                                  \
-        name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value                                                          \
-    }
-#define LIST_OPTION(name, place, value, help)                                                                          \
-    {                                                                                                                  \
-        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, value                                                    \
-    }
-#define FLAG_OPTION(name, place, help)                                                                                 \
-    {                                                                                                                  \
-        name, 0, 0, G_OPTION_ARG_NONE, place, help, NULL                                                               \
-    }
+#define TEXT_OPTION(name, place, value, help) {name, 0, 0, G_OPTION_ARG_FILENAME, place, help, value}
+#define LIST_OPTION(name, place, value, help) {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, place, help, value}
+#define FLAG_OPTION(name, place, help) {name, 0, 0, G_OPTION_ARG_NONE, place, help, nullptr}
 
-/* Reads the options, with the command's `own` (ending in {0}; or NULL). Also false, without an error, after --help. */
+/* Reads the options, with the command's `own` (ending in {}; or NULL). Also false, without an error, after --help. */
 bool cli_parse(Cli *cli, const GOptionEntry *own);
 /* Read an option's text, which may be NULL, and leave `*number` alone if it is. */
 bool cli_integer(Cli *cli, const char *option, const char *text, int64_t least, int64_t most, int64_t *number);

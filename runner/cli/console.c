@@ -15,12 +15,10 @@
 #define FIRST_LOG_LINE G_TIME_SPAN_SECOND
 #define LONGEST_LOG_INTERVAL (60 * G_TIME_SPAN_SECOND)
 
-enum {
-    BAR_WIDTH = 20,
-    USUAL_COLUMNS = 80,
-    USUAL_ROWS = 24,
-    ANSWER_POLL_MILLISECONDS = 100,
-};
+constexpr int BAR_WIDTH = 20;
+constexpr int USUAL_COLUMNS = 80;
+constexpr int USUAL_ROWS = 24;
+constexpr int ANSWER_POLL_MILLISECONDS = 100;
 
 static void write_line(FILE *stream, const char *format, va_list arguments) G_GNUC_PRINTF(2, 0);
 static void write_line(FILE *stream, const char *format, va_list arguments)
@@ -73,7 +71,7 @@ bool console_can_redraw(void)
 void console_redraw(const char *screen, bool is_last, int *drawn)
 {
     g_autoptr(Arena) arena = arena_new();
-    struct winsize size = {0};
+    struct winsize size = {};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col || !size.ws_row)
         size = (struct winsize){.ws_row = USUAL_ROWS, .ws_col = USUAL_COLUMNS};
     g_autoptr(GString) frame = g_string_new(*drawn ? arena_printf(arena, "\r\033[%dA\033[J", *drawn) : "");
@@ -134,7 +132,7 @@ bool console_can_ask(void)
 const char *console_ask_password(const char *database)
 {
     g_autofree char *prompt = g_strdup_printf("Password for %s: ", database);
-    return console_can_ask() ? getpass(prompt) : NULL;
+    return console_can_ask() ? getpass(prompt) : nullptr;
 }
 
 static void say(void *terminal, const char *message)
@@ -185,14 +183,14 @@ static void show_progress(const Progress *progress, void *context)
     if (now - MAX(terminal->shown_at, draws_bar ? 0 : terminal->began_at) < interval)
         return;
     terminal->shown_at = now;
-    terminal->shows_wait = progress->waiting_for != NULL;
+    terminal->shows_wait = progress->waiting_for != nullptr;
     g_autoptr(Arena) arena = arena_new();
     const char *line = describe_progress(arena, progress, draws_bar);
     if (!draws_bar) {
         console_say(terminal, "progress: %s", line);
         return;
     }
-    struct winsize size = {0};
+    struct winsize size = {};
     const size_t columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_COLUMNS;
     fprintf(stderr, "\r%s\033[K", text_line(arena, redact(arena, line), columns - 1));
     terminal->shows_bar = true;

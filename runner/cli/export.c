@@ -17,11 +17,11 @@ static bool check_usage(Cli *cli, const char *query)
 
 static ExitCode export(Cli *cli)
 {
-    const char *query = NULL, *path = NULL;
+    const char *query = nullptr, *path = nullptr;
     const GOptionEntry options[] = {
         TEXT_OPTION("query", &query, "SQL", "write this query's rows, with every value as it is"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&path, "the file to write (standard output)", "FILE"},
-        {0},
+        {},
     };
     Job *job = &cli->job;
     if (!cli_parse(cli, options) || !check_usage(cli, query) ||

@@ -24,7 +24,7 @@ static void spell_out_trim(Cli *cli)
 static bool parse(Cli *cli, Import *import)
 {
     ImportOptions *own = &import->options;
-    const char *max_bad_lines = NULL, *max_deleted = NULL;
+    const char *max_bad_lines = nullptr, *max_deleted = nullptr;
     const GOptionEntry options[] = {
         TEXT_OPTION("table", &own->table, "TABLE", "the table to change"),
         TEXT_OPTION("mode", &own->mode, "MODE", "insert (the default), update, upsert, delete or sync"),
@@ -49,7 +49,7 @@ static bool parse(Cli *cli, Import *import)
         TEXT_OPTION("layout", &own->layout, "FILE", "fixed width: a CSV of column, start and length"),
         LIST_OPTION("attach", &own->attach, "COLUMN,...", "fields that name files whose bytes are the values"),
         TEXT_OPTION("max-bad-lines", &max_bad_lines, "N", "set this many aside as FAILED (0)"),
-        {0},
+        {},
     };
     own->max_bad_lines = own->max_deleted = PLAN_UNSET;
     spell_out_trim(cli);
@@ -100,7 +100,7 @@ static bool meet_earlier_run(Cli *cli, Import *import)
         return false;
     if (!job->run || import->again)
         return true;
-    const Plan *stored = job_stored_plan(job, NULL, &cli->error);
+    const Plan *stored = job_stored_plan(job, nullptr, &cli->error);
     if (!stored)
         return false;
     if (g_strcmp0(job->stage->target_schema, import->table->schema) == 0 &&
@@ -109,7 +109,7 @@ static bool meet_earlier_run(Cli *cli, Import *import)
     const GPtrArray *files = import_files(cli->arena, stored);
     if (files->len == import->files->len && !give_plan(cli, import, import->name, files))
         return false;
-    g_autofree char *description = NULL;
+    g_autofree char *description = nullptr;
     if (plan_compare(stored, job->given, &description) == CHANGE_NONE)
         return true;
     /* An import that never began, as after too low a --max-deleted, gives way to a corrected one. */

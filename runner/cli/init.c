@@ -14,8 +14,8 @@ static void print_script(Cli *cli, const char *operator_role, const char *reader
     Job *job = &cli->job;
     if (!(cli->words[0] ? cli_open_plan : cli_connect)(cli, SESSION_READER))
         return;
-    const Plan *plan = job->name ? review_find_plan(job, &cli->error) : NULL;
-    const Review *review = plan ? review_open(job, plan, !job->given, &cli->error) : NULL;
+    const Plan *plan = job->name ? review_find_plan(job, &cli->error) : nullptr;
+    const Review *review = plan ? review_open(job, plan, !job->given, &cli->error) : nullptr;
     if (!cli->error)
         console_print("%s", setup_script(job->ledger, cli->arena, operator_role ? operator_role : "batchfix_operator",
                                          reader_role ? reader_role : "batchfix_reader", review));
@@ -29,7 +29,7 @@ static void create_tables(Cli *cli)
     const bool existed = ledger->exists;
     /* A login may lack the right to this even where the schema is there. If it is not, the next step says so. */
     if (!existed && ledger->is_elsewhere)
-        session_exec(ledger->session, NULL, "CREATE SCHEMA IF NOT EXISTS %s",
+        session_exec(ledger->session, nullptr, "CREATE SCHEMA IF NOT EXISTS %s",
                      session_quote(ledger->session, cli->arena, ledger->schema));
     if (ledger_create(ledger, &cli->error))
         console_print("the control tables %s in %s", existed ? "are already" : "were created",
@@ -39,12 +39,12 @@ static void create_tables(Cli *cli)
 static ExitCode init(Cli *cli)
 {
     gboolean prints = false;
-    const char *operator_role = NULL, *reader_role = NULL;
+    const char *operator_role = nullptr, *reader_role = nullptr;
     const GOptionEntry options[] = {
         FLAG_OPTION("print", &prints, "print the DDL and the grants, with those on PLAN's tables"),
         TEXT_OPTION("operator", &operator_role, "ROLE", "the role that runs fixes (batchfix_operator)"),
         TEXT_OPTION("reader", &reader_role, "ROLE", "the role that watches them (batchfix_reader)"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) || !check_role(cli, "operator", operator_role) ||
         !check_role(cli, "reader", reader_role))

@@ -29,7 +29,7 @@ static void print_help(void)
 /* The command is the first word that is neither an option nor the value of one. */
 static int find_command_word(int count, char **words)
 {
-    static const char *const with_value[] = {"--db", "--node", "--link", "--schema", "--dialect", NULL};
+    static const char *const with_value[] = {"--db", "--node", "--link", "--schema", "--dialect", nullptr};
     int place = 1;
     while (place < count && words[place][0] == '-')
         place += g_strv_contains(with_value, words[place]) ? 2 : 1;

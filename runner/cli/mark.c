@@ -4,11 +4,11 @@
 
 static ExitCode mark(Cli *cli)
 {
-    const char *as = NULL, *reason = NULL;
+    const char *as = nullptr, *reason = nullptr;
     const GOptionEntry options[] = {
         TEXT_OPTION("as", &as, "STATUS", "skipped; for IN_DOUBT keys also pending or completed"),
         TEXT_OPTION("reason", &reason, "TEXT", "why, for the history"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options))
         return cli_exit(cli);

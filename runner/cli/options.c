@@ -4,9 +4,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-enum {
-    USUAL_LOCK_WAIT_SECONDS = 300,
-};
+constexpr int USUAL_LOCK_WAIT_SECONDS = 300;
 
 /* Options that are read as text and then converted. */
 typedef struct {
@@ -15,7 +13,7 @@ typedef struct {
 
 bool cli_integer(Cli *cli, const char *option, const char *text, int64_t least, int64_t most, int64_t *number)
 {
-    if (!text || g_ascii_string_to_signed(text, 10, least, most, number, NULL))
+    if (!text || g_ascii_string_to_signed(text, 10, least, most, number, nullptr))
         return true;
     return error_set(&cli->error, ERROR_REFUSED, "--%s: \"%s\" is not a whole number of at least %" PRId64 "%s", option,
                      text, least, most < INT32_MAX ? arena_printf(cli->arena, " and at most %" PRId64, most) : "");
@@ -23,7 +21,7 @@ bool cli_integer(Cli *cli, const char *option, const char *text, int64_t least, 
 
 bool cli_rate(Cli *cli, const char *text, double *rate)
 {
-    char *end = NULL;
+    char *end = nullptr;
     if (text)
         *rate = g_ascii_strtod(text, &end);
     if (!text || (end != text && !*end && isfinite(*rate) && (*rate == 0 || *rate >= 0.001)))
@@ -62,8 +60,8 @@ static GArray *gather_options(Cli *cli, const GOptionEntry *own, Numbers *number
         {0, LIST_OPTION("link", &cli->links, "NAME=DB", "another database to read from")},
         {0, TEXT_OPTION("schema", &cli->schema, "NAME", "where the batchfix_* tables are")},
         {0, TEXT_OPTION("dialect", &cli->dialect, "generic", "use only standard SQL ($BATCHFIX_DIALECT)")},
-        {0, {"yes", 'y', 0, G_OPTION_ARG_NONE, &cli->terminal.yes, "do not ask for confirmation", NULL}},
-        {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &cli->wants_help, "show this help", NULL}},
+        {0, {"yes", 'y', 0, G_OPTION_ARG_NONE, &cli->terminal.yes, "do not ask for confirmation", nullptr}},
+        {0, {"help", 'h', 0, G_OPTION_ARG_NONE, &cli->wants_help, "show this help", nullptr}},
     };
     GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
     for (; own && own->long_name; own++)
@@ -101,7 +99,7 @@ static bool refuse_option(Cli *cli, const GOptionEntry *entries, const GError *f
     message[0] = g_ascii_tolower(message[0]);
     error_set(&cli->error, ERROR_REFUSED, "%s: %s", cli->command->name, message);
     error_hint(&cli->error, "See `batchfix %s --help`.", cli->command->name);
-    const char *option = failure->code == G_OPTION_ERROR_UNKNOWN_OPTION ? strstr(message, "--") : NULL;
+    const char *option = failure->code == G_OPTION_ERROR_UNKNOWN_OPTION ? strstr(message, "--") : nullptr;
     return option && text_suggest(&cli->error, option, known);
 }
 
@@ -113,7 +111,7 @@ static bool check_arguments(Cli *cli)
         if (!g_str_equal(*word, "--"))
             cli->words[count++] = *word;
     }
-    cli->words[count] = NULL;
+    cli->words[count] = nullptr;
     if (count >= command->least_arguments && count <= command->most_arguments)
         return true;
     error_set(&cli->error, ERROR_REFUSED, "%s: too %s arguments", command->name,
@@ -139,19 +137,19 @@ static bool check_switches(Cli *cli, const GOptionEntry *entries)
 
 bool cli_parse(Cli *cli, const GOptionEntry *own)
 {
-    Numbers numbers = {0};
+    Numbers numbers = {};
     g_autoptr(GArray) all = gather_options(cli, own, &numbers);
     const GOptionEntry *entries = &g_array_index(all, GOptionEntry, 0);
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
     g_option_context_set_help_enabled(context, false);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_autoptr(GError) failure = NULL;
+    g_option_context_add_main_entries(context, entries, nullptr);
+    g_autoptr(GError) failure = nullptr;
     int count = (int)g_strv_length(cli->words);
     if (!check_switches(cli, entries))
         return false;
     if (!g_option_context_parse(context, &count, &cli->words, &failure))
         return refuse_option(cli, entries, failure);
-    cli->words[count] = NULL;
+    cli->words[count] = nullptr;
     for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
         if (entry->arg != G_OPTION_ARG_NONE)
             arena_keep(cli->arena, *(void **)entry->arg_data,

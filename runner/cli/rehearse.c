@@ -2,10 +2,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-enum {
-    WIDEST_CELL = 40,
-    CELLS = 5,
-};
+constexpr int WIDEST_CELL = 40;
+constexpr int CELLS = 5;
 
 static const struct {
     const char *field, *words;
@@ -89,11 +87,11 @@ static GPtrArray *cells_of(Arena *arena, const GPtrArray *rows)
 
 static void print_table(const GPtrArray *cells)
 {
-    long widths[CELLS] = {0};
+    long widths[CELLS] = {};
     for (guint i = 0; i < cells->len; i++)
         widths[i % CELLS] = MAX(widths[i % CELLS], MIN(g_utf8_strlen(cells->pdata[i], -1), WIDEST_CELL));
     for (guint first = 0; first < cells->len; first += CELLS) {
-        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(nullptr);
         for (guint i = 0; i < CELLS; i++) {
             const char *cell = cells->pdata[first + i];
             g_string_append_printf(line, "  %s%*s", cell, (int)MAX(widths[i] - g_utf8_strlen(cell, -1), 0), "");
@@ -151,7 +149,7 @@ static void print_text(const Cli *cli, const Rehearsal *rehearsal)
 
 static ExitCode rehearse(Cli *cli)
 {
-    if (!cli_parse(cli, NULL) || !cli_open_plan(cli, SESSION_WRITER))
+    if (!cli_parse(cli, nullptr) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
     cli_catch_signals();
     Rehearsal rehearsal;

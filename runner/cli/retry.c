@@ -7,7 +7,7 @@ static ExitCode retry(Cli *cli)
     const GOptionEntry options[] = {
         FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
         TEXT_OPTION("fingerprint", &cli->job.fingerprint, "HASH", "refuse a plan or keys with any other"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);

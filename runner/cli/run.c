@@ -4,14 +4,14 @@
 static ExitCode run(Cli *cli)
 {
     gboolean again = false, accept_changes = false;
-    const char *at = NULL, *every = NULL;
+    const char *at = nullptr, *every = nullptr;
     const GOptionEntry options[] = {
         FLAG_OPTION("again", &again, "start a new run of the plan"),
         FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
         TEXT_OPTION("fingerprint", &cli->job.fingerprint, "HASH", "refuse a plan or keys with any other"),
         TEXT_OPTION("at", &at, "TIME", "wait until then, as in 22:00 or '2027-03-01 22:00'"),
         TEXT_OPTION("every", &every, "TIME", "start a new run at this interval, as in 15m"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options))
         return cli_exit(cli);

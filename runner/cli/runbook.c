@@ -18,20 +18,20 @@ static bool print_runbook(Cli *cli)
     if (!plan)
         return false;
     const bool again = job->run && is_over(job, plan);
-    const Run *run = again ? NULL : job->run;
+    const Run *run = again ? nullptr : job->run;
     if (run && !changes_reconcile(job, false, &cli->error))
         return false;
-    Review *review = review_open(job, plan, run != NULL, &cli->error);
+    Review *review = review_open(job, plan, run != nullptr, &cli->error);
     if (!review || !review_examine(review, run ? run->total : -1, &cli->error))
         return false;
     console_print("%s",
-                  runbook_text(&(Runbook){review, invocation_of(job, cli->db != NULL), cli->words[0], run, again}));
+                  runbook_text(&(Runbook){review, invocation_of(job, cli->db != nullptr), cli->words[0], run, again}));
     return true;
 }
 
 static ExitCode runbook(Cli *cli)
 {
-    if (cli_parse(cli, NULL) && cli_open_plan(cli, SESSION_READER))
+    if (cli_parse(cli, nullptr) && cli_open_plan(cli, SESSION_READER))
         print_runbook(cli);
     return cli_exit(cli);
 }

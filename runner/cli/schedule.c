@@ -9,9 +9,7 @@
 /* The wait is cut into pieces, so that it follows a clock that is set or a host that was suspended. */
 #define LONGEST_SLEEP (10 * G_TIME_SPAN_SECOND)
 
-enum {
-    LONGEST_SHOWN = 300
-};
+constexpr int LONGEST_SHOWN = 300;
 
 /* Times are microseconds since 1970. */
 typedef struct {
@@ -28,7 +26,7 @@ static GDateTime *next_time_of_day(const char *text, GDateTime *now)
     g_autofree char *date = g_date_time_format(now, "%F");
     g_autofree char *full = g_strdup_printf("%sT%s", date, text);
     g_autoptr(GDateTime) today = g_date_time_new_from_iso8601(full, g_date_time_get_timezone(now));
-    return today ? g_date_time_add_days(today, g_date_time_compare(today, now) < 0) : NULL;
+    return today ? g_date_time_add_days(today, g_date_time_compare(today, now) < 0) : nullptr;
 }
 
 /* A schedule may count from a time that has passed, so that its service can be restarted. */
@@ -36,11 +34,11 @@ static bool read_at(Schedule *schedule, const char *text)
 {
     Cli *cli = schedule->cli;
     g_autoptr(GRegex) form =
-        g_regex_new("^(\\d{4}-\\d\\d-\\d\\d[T ])?(\\d\\d?):(\\d\\d)(:[\\d.]+)? ?(Z|[+-][\\d:]+)?$", 0, 0, NULL);
+        g_regex_new("^(\\d{4}-\\d\\d-\\d\\d[T ])?(\\d\\d?):(\\d\\d)(:[\\d.]+)? ?(Z|[+-][\\d:]+)?$", 0, 0, nullptr);
     g_auto(GStrv) parts = g_regex_split(form, text, 0);
     const guint count = g_strv_length(parts);
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autoptr(GDateTime) at = NULL;
+    g_autoptr(GDateTime) at = nullptr;
     if (count >= 5) {
         const char *whole = arena_printf(cli->arena, "%s%s%s:%s%s%s", parts[1], parts[2][1] ? "" : "0", parts[2],
                                          parts[3], *parts[4] ? parts[4] : ":00", count > 5 ? parts[5] : "");
@@ -186,7 +184,7 @@ static bool wake_up(Schedule *schedule, Cli *tick, int64_t *now)
         if (!error_is(tick->error, ERROR_CONNECTION) || !outage_recover(&outage, session, &tick->error))
             return false;
     }
-    return (job->ledger = ledger_open(session, tick->arena, tick->schema, &tick->error)) != NULL;
+    return (job->ledger = ledger_open(session, tick->arena, tick->schema, &tick->error)) != nullptr;
 }
 
 /* Leaves `*code` alone if another host has made this tick's run. */
@@ -198,7 +196,7 @@ static void run_tick(Schedule *schedule, int64_t due, ExitCode *code)
     tick.job.console = console_on(&tick.terminal);
     FixOptions options = schedule->options;
     Outcome outcome = OUTCOME_DONE;
-    Run *last = NULL;
+    Run *last = nullptr;
     int64_t now = 0;
     if (wake_up(schedule, &tick, &now) && look_for_stop(schedule, &tick.job, &schedule->is_over, &tick.error) &&
         run_find(tick.job.ledger, arena, tick.job.name, 0, &last, &tick.error)) {
@@ -219,7 +217,7 @@ static void run_tick(Schedule *schedule, int64_t due, ExitCode *code)
     if (*code == EXIT_REFUSED)
         schedule->is_over = true;
     else if (tick.job.ledger)
-        look_for_stop(schedule, &tick.job, &schedule->is_over, NULL); /* or else the next tick does */
+        look_for_stop(schedule, &tick.job, &schedule->is_over, nullptr); /* or else the next tick does */
     error_free(tick.error);
 }
 

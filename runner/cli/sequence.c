@@ -5,11 +5,9 @@
 #include "cli/commands.h"
 #include "ledger/sequence.h"
 
-enum {
-    MOST_NUMBERS = 100000000,
-    MOST_NUMBERS_IN_JSON = 100000,
-    LINES_AT_ONCE = 4096,
-};
+constexpr int MOST_NUMBERS = 100000000;
+constexpr int MOST_NUMBERS_IN_JSON = 100000;
+constexpr int LINES_AT_ONCE = 4096;
 
 typedef struct {
     const char *format, *start, *max, *reset, *count;
@@ -21,8 +19,8 @@ static json_t *json_of(Arena *arena, const Sequence *sequence)
     return json_pack("{s:s, s:s, s:I, s:o, s:s?, s:s?, s:I}", "name", sequence->name, "format", sequence->format,
                      "start", (json_int_t)sequence->start, "max",
                      sequence->max == SEQUENCE_NO_MAX ? json_null() : json_integer(sequence->max), "reset",
-                     sequence->resets_yearly ? "yearly" : NULL, "next",
-                     left ? serial_spell(&sequence->serial, arena, sequence->next) : NULL, "left", (json_int_t)left);
+                     sequence->resets_yearly ? "yearly" : nullptr, "next",
+                     left ? serial_spell(&sequence->serial, arena, sequence->next) : nullptr, "left", (json_int_t)left);
 }
 
 static void print_sequence(Arena *arena, const Sequence *sequence, int name_width)
@@ -86,10 +84,10 @@ static void next(Cli *cli, const Options *options)
     console_print_json(json_pack("{s:s, s:o}", "name", drawn->name, "numbers", numbers));
 }
 
-static void list(Cli *cli, const Options *options G_GNUC_UNUSED)
+static void list(Cli *cli, [[maybe_unused]] const Options *options)
 {
     const GPtrArray *all =
-        cli_connect(cli, SESSION_READER) ? sequence_list(cli->job.ledger, cli->arena, &cli->error) : NULL;
+        cli_connect(cli, SESSION_READER) ? sequence_list(cli->job.ledger, cli->arena, &cli->error) : nullptr;
     if (!all)
         return;
     if (cli->json) {
@@ -114,7 +112,7 @@ static void dispatch(Cli *cli, const Options *options)
     void (*const act)(Cli *, const Options *) = g_str_equal(verb, "create") ? create
                                                 : g_str_equal(verb, "next") ? next
                                                 : g_str_equal(verb, "list") ? list
-                                                                            : NULL;
+                                                                            : nullptr;
     if (!act)
         error_set(&cli->error, ERROR_REFUSED, "sequence: \"%s\" is none of create, next and list", verb);
     else if ((act == list) != !cli->words[1])
@@ -131,14 +129,14 @@ static void dispatch(Cli *cli, const Options *options)
 
 static ExitCode sequence(Cli *cli)
 {
-    Options options = {0};
+    Options options = {};
     const GOptionEntry entries[] = {
         TEXT_OPTION("format", &options.format, "FORMAT", "create: how numbers read, as in CM%y-%05n (%n)"),
         TEXT_OPTION("start", &options.start, "N", "create: the first number (1)"),
         TEXT_OPTION("max", &options.max, "N", "create: the last number"),
         TEXT_OPTION("reset", &options.reset, "yearly", "create: go back to the start each year"),
         TEXT_OPTION("count", &options.count, "N", "next: take this many in a row (1)"),
-        {0},
+        {},
     };
     if (cli_parse(cli, entries))
         dispatch(cli, &options);

@@ -7,11 +7,11 @@
 
 static volatile sig_atomic_t exit_code;
 
-static void leave_at_once(int number G_GNUC_UNUSED)
+static void leave_at_once([[maybe_unused]] int number)
 {
     static const char message[] =
         "\nbatchfix: stopped without waiting for the database, which rolls back what is open\n";
-    const ssize_t written G_GNUC_UNUSED = write(STDERR_FILENO, message, sizeof message - 1);
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
     _exit(exit_code);
 }
 
@@ -26,11 +26,11 @@ static void catch_signals(ExitCode code)
     const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     struct sigaction hang_up;
     exit_code = code;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = leave_at_once}, NULL);
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
-        sigaction(SIGHUP, &action, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = leave_at_once}, nullptr);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
+    if (sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
+        sigaction(SIGHUP, &action, nullptr);
     halt_watch();
 }
 

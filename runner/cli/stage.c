@@ -8,13 +8,13 @@ static ExitCode stage(Cli *cli)
         FLAG_OPTION("replace", &replace, "stage anew, in place of a run that has changed nothing"),
         FLAG_OPTION("again", &again, "stage a new run of the plan"),
         FLAG_OPTION("accept-changes", &accept_changes, "take a corrected action or validation"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) || !cli_open_plan(cli, SESSION_WRITER))
         return cli_exit(cli);
     cli_fail_on_signals();
     cli->terminal.yes = true; /* it changes none of the user's data */
-    Fix *fix = NULL;
+    Fix *fix = nullptr;
     if (staging_ensure(&cli->job, &(StagingOptions){again, replace, accept_changes, false, 0}, &fix, &cli->error)) {
         if (!fix)
             console_say(&cli->terminal, "\"%s\" is staged already; --replace stages it anew", cli->job.name);

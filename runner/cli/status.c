@@ -8,9 +8,7 @@
 #define START_GRACE (2 * G_TIME_SPAN_SECOND) /* for a runner that was started along with the watch */
 #define LOG_INTERVAL (30 * G_TIME_SPAN_SECOND)
 
-enum {
-    USUAL_EARLIER_RUNS = 5
-};
+constexpr int USUAL_EARLIER_RUNS = 5;
 
 typedef struct {
     Cli *cli;
@@ -24,16 +22,16 @@ static GPtrArray *look(const View *view, Arena *arena, Error **error)
 {
     const Job *job = &view->cli->job;
     GPtrArray *statuses = arena_list(arena);
-    GPtrArray *runs = job->name ? arena_list(arena) : run_list(job->ledger, arena, NULL, error);
+    GPtrArray *runs = job->name ? arena_list(arena) : run_list(job->ledger, arena, nullptr, error);
     if (job->name)
         g_ptr_array_add(runs, run_require(job->ledger, arena, job->name, job->number, error));
     if (*error)
-        return NULL;
+        return nullptr;
     FOR_EACH (const Run, run, runs) {
         Status *status = status_read(job->ledger, arena, run, !job->number, error);
         if (!status || (job->name && !status_read_past(status, job->ledger, arena,
                                                        view->history ? INT32_MAX : USUAL_EARLIER_RUNS, error)))
-            return NULL;
+            return nullptr;
         status_advise(status, arena, &view->invocation);
         g_ptr_array_add(statuses, status);
     }
@@ -122,18 +120,18 @@ static ExitCode status(Cli *cli)
 {
     View view = {.cli = cli};
     gboolean watches = false;
-    const char *format = NULL;
+    const char *format = nullptr;
     const GOptionEntry options[] = {
         FLAG_OPTION("watch", &watches, "follow the work until it ends"),
         FLAG_OPTION("history", &view.history, "who did what, and all earlier runs"),
         TEXT_OPTION("format", &format, "FORMAT", "text, json or prometheus"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) || !format_choose(cli, format, FORMAT_BIT(FORMAT_PROMETHEUS), &view.format) ||
         !check_options(&view, watches) || !(cli->words[0] ? cli_open_plan : cli_connect)(cli, SESSION_READER))
         return cli_exit(cli);
-    view.invocation = invocation_of(&cli->job, cli->db != NULL);
-    const GPtrArray *statuses = watches ? NULL : look(&view, cli->arena, &cli->error);
+    view.invocation = invocation_of(&cli->job, cli->db != nullptr);
+    const GPtrArray *statuses = watches ? nullptr : look(&view, cli->arena, &cli->error);
     if (watches)
         watch(&view, &cli->error);
     else if (statuses)

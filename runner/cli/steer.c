@@ -4,7 +4,7 @@
 
 static ExitCode steer(Cli *cli, Steering steering, const char *effect)
 {
-    if (cli_parse(cli, NULL) && cli_open_plan(cli, SESSION_WRITER) && steer_run(&cli->job, steering, &cli->error))
+    if (cli_parse(cli, nullptr) && cli_open_plan(cli, SESSION_WRITER) && steer_run(&cli->job, steering, &cli->error))
         console_print("%s: %s", cli->job.name, effect);
     return cli_exit(cli);
 }

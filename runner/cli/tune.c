@@ -1,18 +1,16 @@
 #include "cli/commands.h"
 #include "job/steer.h"
 
-enum {
-    MOST_BATCH_MS = 60000
-};
+constexpr int MOST_BATCH_MS = 60000;
 
 static ExitCode tune(Cli *cli)
 {
-    const char *threads = NULL, *rate = NULL, *batch_ms = NULL;
+    const char *threads = nullptr, *rate = nullptr, *batch_ms = nullptr;
     const GOptionEntry options[] = {
         TEXT_OPTION("threads", &threads, "N", "connections of each runner"),
         TEXT_OPTION("rate", &rate, "N", "keys a second over all runners; 0 for no limit"),
         TEXT_OPTION("batch-ms", &batch_ms, "N", "how long a batch should hold its locks"),
-        {0},
+        {},
     };
     RunControls wanted = {.rate = -1};
     if (!cli_parse(cli, options) || !cli_integer(cli, "threads", threads, 1, MOST_THREADS, &wanted.threads) ||

@@ -18,13 +18,13 @@ static void print(const Cli *cli, Format format, Phase phase, const GPtrArray *r
 static ExitCode validate(Cli *cli)
 {
     gboolean pre = false, post = false;
-    const char *format_name = NULL;
+    const char *format_name = nullptr;
     Format format;
     const GOptionEntry options[] = {
         FLAG_OPTION("pre", &pre, "the validations that come before the fix"),
         FLAG_OPTION("post", &post, "the validations that come after it"),
         TEXT_OPTION("format", &format_name, "FORMAT", "text, json, tap or junit"),
-        {0},
+        {},
     };
     if (!cli_parse(cli, options) ||
         !format_choose(cli, format_name, FORMAT_BIT(FORMAT_TAP) | FORMAT_BIT(FORMAT_JUNIT), &format))

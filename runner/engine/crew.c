@@ -47,7 +47,7 @@ Crew *crew_new(const Work *work)
     Crew *crew = g_new0(Crew, 1);
     *crew = (Crew){work, .tracks = g_new0(Track, work->lanes->len), .count = work->lanes->len,
                    .errands = g_array_new(false, true, sizeof(Errand)), .progressed_at = g_get_monotonic_time()};
-    pthread_mutex_init(&crew->lock, NULL);
+    pthread_mutex_init(&crew->lock, nullptr);
     clock_init_condition(&crew->changed);
     lay_tracks(crew);
     return crew;
@@ -129,12 +129,12 @@ static const char *reason_to_wait(Crew *crew)
 {
     const int64_t now = g_get_monotonic_time();
     if (crew->hold)
-        return find_errand(crew, crew->held_at, &(guint){0}) ? NULL : crew->hold;
+        return find_errand(crew, crew->held_at, &(guint){}) ? nullptr : crew->hold;
     if (now - crew->progressed_at <= NOTICEABLE_WAIT)
-        return NULL;
+        return nullptr;
     if (crew->outages)
         return "the database to come back";
-    return find_errand(crew, now - SLOW_BATCH, &(guint){0}) ? NULL : crew->obstacle;
+    return find_errand(crew, now - SLOW_BATCH, &(guint){}) ? nullptr : crew->obstacle;
 }
 
 const char *crew_waiting_for(Crew *crew, Arena *arena)
@@ -180,7 +180,7 @@ static bool is_dismissed(const Crew *crew, guint thread)
 static Track *choose_track(Crew *crew, guint thread)
 {
     const int64_t now = g_get_monotonic_time();
-    Track *revisit = NULL;
+    Track *revisit = nullptr;
     const guint start = MAX(crew->count * thread / crew->tempo.threads, crew->first_open);
     for (guint i = 0; i < crew->count; i++) {
         Track *track = &crew->tracks[(start + i) % crew->count];
@@ -197,7 +197,7 @@ static Track *choose_track(Crew *crew, guint thread)
 
 Track *crew_take(Crew *crew, guint thread)
 {
-    Track *track = NULL;
+    Track *track = nullptr;
     pthread_mutex_lock(&crew->lock);
     while (!is_dismissed(crew, thread) && !(track = choose_track(crew, thread)))
         clock_wait(&crew->changed, &crew->lock, IDLE_SLICE);
@@ -262,11 +262,11 @@ void crew_count(Crew *crew, const Tally *change, int64_t keys)
     tally_add(&crew->moved, change);
     if (keys > 0) {
         crew->progressed_at = g_get_monotonic_time();
-        crew->obstacle = NULL;
+        crew->obstacle = nullptr;
     }
     const int64_t failed = crew->work->failed_before + crew->moved.of[KEY_FAILED];
     pthread_mutex_unlock(&crew->lock);
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     if (change->of[KEY_FAILED] > 0 && !crew_check_failures(crew->work, failed, &error))
         crew_stop(crew, &error);
 }

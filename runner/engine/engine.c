@@ -54,7 +54,7 @@ static void staff(GPtrArray *hands, const Work *work, Crew *crew, guint wanted)
 {
     for (guint number = 0; number < wanted; number++) {
         if (number == hands->len)
-            g_ptr_array_add(hands, NULL);
+            g_ptr_array_add(hands, nullptr);
         Hand *hand = hands->pdata[number];
         if (hand && !thread_has_ended(hand->thread))
             continue;
@@ -120,7 +120,7 @@ static bool check_sight(Supervisor *supervisor, const Sighting *sighting, Error 
 static const char *choose_hold(Supervisor *supervisor, const Sighting *sighting, Arena *arena)
 {
     if (supervisor->work->is_bookkeeping)
-        return NULL;
+        return nullptr;
     if (supervisor->blind_since)
         return "the database to come back";
     if (sighting->controls.paused)
@@ -142,7 +142,7 @@ static void supervise(Supervisor *supervisor)
     const Work *work = supervisor->work;
     Crew *crew = supervisor->crew;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     watchdog_watch(&supervisor->watchdog, work, crew);
     const Sighting sighting = presence_sighting(work->presence);
     if (!check_going_on(work, &sighting, &error) || !check_sight(supervisor, &sighting, &error)) {
@@ -172,7 +172,8 @@ static void await_batches(Supervisor *supervisor)
 
 static Throttle *start_throttle(const Work *work)
 {
-    return work->is_bookkeeping ? NULL : throttle_start((ProbeSite){work->plan, work->like, work->nodes, work->links});
+    return work->is_bookkeeping ? nullptr
+                                : throttle_start((ProbeSite){work->plan, work->like, work->nodes, work->links});
 }
 
 bool engine_await_turn(const Work *work, Error **error)
@@ -183,7 +184,7 @@ bool engine_await_turn(const Work *work, Error **error)
         g_autoptr(Arena) arena = arena_new();
         const Sighting sighting = presence_sighting(work->presence);
         const bool goes_on = check_going_on(work, &sighting, error) && check_sight(&supervisor, &sighting, error);
-        const char *hold = goes_on ? choose_hold(&supervisor, &sighting, arena) : NULL;
+        const char *hold = goes_on ? choose_hold(&supervisor, &sighting, arena) : nullptr;
         show_progress(work, &sighting, hold);
         if (!hold)
             return goes_on;
@@ -203,6 +204,6 @@ bool engine_run(const Work *work, Tally *moved, Error **error)
     await_batches(&supervisor);
     g_ptr_array_unref(supervisor.hands);
     halt_shelter(false);
-    presence_note_waiting(work->presence, NULL);
+    presence_note_waiting(work->presence, nullptr);
     return crew_result(crew, moved, error);
 }

@@ -28,7 +28,7 @@ static void burn(void *context)
 Fuse *fuse_light(void)
 {
     Fuse *fuse = g_new0(Fuse, 1);
-    pthread_mutex_init(&fuse->lock, NULL);
+    pthread_mutex_init(&fuse->lock, nullptr);
     clock_init_condition(&fuse->changed);
     fuse->thread = thread_start(burn, fuse);
     return fuse;

@@ -10,13 +10,11 @@
 #define LOOK_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 #define TIDYING_TIME (2 * G_TIME_SPAN_SECOND) /* for a statement that begins after the request */
 
-enum {
-    GRACE_SECONDS = 4
-};
+constexpr int GRACE_SECONDS = 4;
 
 static atomic_bool sheltered;
 
-static void *keep_watch(void *unused G_GNUC_UNUSED)
+static void *keep_watch([[maybe_unused]] void *unused)
 {
     while (!interrupt_requested() || sheltered)
         g_usleep(LOOK_INTERVAL);
@@ -26,13 +24,13 @@ static void *keep_watch(void *unused G_GNUC_UNUSED)
         g_usleep(LOOK_INTERVAL);
         db_cancel_all(MAX(noticed_at, g_get_monotonic_time() - TIDYING_TIME));
     }
-    return NULL;
+    return nullptr;
 }
 
 void halt_watch(void)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, keep_watch, NULL) != 0)
+    if (pthread_create(&thread, nullptr, keep_watch, nullptr) != 0)
         g_error("cannot start a thread");
     pthread_detach(thread);
 }

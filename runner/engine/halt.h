@@ -1,8 +1,6 @@
 /* Makes a request to stop (base/interrupt.h) take effect while the process waits for a statement. */
 #pragma once
 
-#include <stdbool.h>
-
 /* After a request, slow statements are cancelled. SIGALRM follows a few seconds later, for what cannot be: a statement
  * on SQLite, a connection that hangs, a loop in Lua. */
 void halt_watch(void);

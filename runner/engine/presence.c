@@ -12,9 +12,8 @@
 #define LOOK_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 #define BEAT_INTERVAL G_TIME_SPAN_SECOND
 
-enum {
-    SAMPLES_WANTED = 100 /* the interval between samples grows with the run, which so has a few hundred at most */
-};
+constexpr int SAMPLES_WANTED =
+    100; /* the interval between samples grows with the run, which so has a few hundred at most */
 
 /* Keys moved since a moment. */
 typedef struct {
@@ -90,7 +89,7 @@ static Heartbeat compose(Presence *presence, Arena *arena)
 
 static bool record_sample(Presence *presence, const Ledger *ledger, Heartbeat heartbeat, bool is_last, Error **error)
 {
-    g_autofree char *waited_for = NULL;
+    g_autofree char *waited_for = nullptr;
     pthread_mutex_lock(&presence->lock);
     const int64_t now = g_get_monotonic_time(), span = now - presence->sample.since;
     const int64_t moved = presence->moved - presence->sample.moved_before;
@@ -128,7 +127,7 @@ static bool look(Presence *presence, const Ledger *ledger, int64_t run_id, Error
 static bool visit(Presence *presence, int64_t run_id, bool beats, Error **error)
 {
     const bool is_new = !presence->session;
-    if (is_new && !(presence->session = outage_connect(&presence->outage, NULL, SESSION_WRITER, error)))
+    if (is_new && !(presence->session = outage_connect(&presence->outage, nullptr, SESSION_WRITER, error)))
         return false;
     if ((is_new || beats) && !cluster_check_writable(presence->session, error))
         return false;
@@ -161,7 +160,7 @@ static void keep_present(void *data)
             break;
         presence->visiting_since = g_get_monotonic_time();
         pthread_mutex_unlock(&presence->lock);
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         if (visit(presence, run_id, beats, &error)) {
             beaten_at = beats ? g_get_monotonic_time() : beaten_at;
         } else if (error->class == ERROR_CONNECTION) {
@@ -171,7 +170,7 @@ static void keep_present(void *data)
         pthread_mutex_lock(&presence->lock);
         presence->visiting_since = 0;
         g_free(presence->trouble);
-        presence->trouble = error ? g_strdup(error->message) : NULL;
+        presence->trouble = error ? g_strdup(error->message) : nullptr;
     }
     pthread_mutex_unlock(&presence->lock);
 }
@@ -180,10 +179,10 @@ Presence *presence_start(const Ledger *ledger, const GPtrArray *nodes, const cha
 {
     int64_t id = 0;
     if (!runner_join(ledger, name, &id, error))
-        return NULL;
+        return nullptr;
     Presence *presence = g_new0(Presence, 1);
     *presence = (Presence){ledger, name, id, .outage.nodes = nodes, .sessions = g_ptr_array_new_with_free_func(g_free)};
-    pthread_mutex_init(&presence->lock, NULL);
+    pthread_mutex_init(&presence->lock, nullptr);
     clock_init_condition(&presence->wake);
     presence->thread = thread_start(keep_present, presence);
     return presence;
@@ -200,12 +199,12 @@ void presence_stop(Presence *presence)
     thread_finish(presence->thread);
 
     /* What fails here expires by itself. */
-    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
+    [[maybe_unused]] g_autoptr(Fuse) fuse = fuse_light();
     g_autoptr(Arena) arena = arena_new();
-    record_sample(presence, presence->ledger, compose(presence, arena), true, NULL);
+    record_sample(presence, presence->ledger, compose(presence, arena), true, nullptr);
     if (presence->run_id)
-        partition_release(presence->ledger, presence->run_id, presence->id, NULL);
-    runner_leave(presence->ledger, presence->id, NULL);
+        partition_release(presence->ledger, presence->run_id, presence->id, nullptr);
+    runner_leave(presence->ledger, presence->id, nullptr);
 
     session_close(presence->session);
     pthread_mutex_destroy(&presence->lock);

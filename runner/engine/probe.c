@@ -8,9 +8,7 @@
 #include "sql/cluster.h"
 #include "sql/load.h"
 
-enum {
-    LONGEST_QUOTE = 60
-};
+constexpr int LONGEST_QUOTE = 60;
 
 struct Probe {
     Arena *arena;
@@ -35,7 +33,7 @@ Probe *probe_new(ProbeSite site, const PlanProbe *planned)
                      site,
                      planned,
                      planned->link ? arena_printf(arena, "%s on link \"%s\"", name, planned->link) : name,
-                     planned->kind == PROBE_QUERY ? site.like : NULL,
+                     planned->kind == PROBE_QUERY ? site.like : nullptr,
                      .history = arena_keep(arena, lag_history_new(), (GDestroyNotify)lag_history_free)};
     return probe;
 }
@@ -62,7 +60,7 @@ static bool connect_probe(Probe *probe, Error **error)
     const ProbeSite *site = &probe->site;
     const char *link = probe->planned->link;
     if (link && !probe->link &&
-        !(probe->link = link_open(site->links, link, site->like, probe->like ? site->plan : NULL, error)))
+        !(probe->link = link_open(site->links, link, site->like, probe->like ? site->plan : nullptr, error)))
         return false;
     Outage outage = {.nodes = site->nodes};
     return probe->main || (link && probe->planned->kind != PROBE_REPLICA_LAG) ||
@@ -85,13 +83,13 @@ static bool read_query(const Probe *probe, double *value, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const char *query = query_of(probe, arena, error);
-    g_autoptr(Rows) rows = query ? session_query(asked(probe), error, "%s", query) : NULL;
+    g_autoptr(Rows) rows = query ? session_query(asked(probe), error, "%s", query) : nullptr;
     *value = -INFINITY;
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         const char *text = rows_text(rows, row, 0);
         if (!text)
             return error_set(error, ERROR_DATA, "it returned NULL");
-        char *end = NULL;
+        char *end = nullptr;
         const double number = g_ascii_strtod(text, &end);
         if (end == text || *end || isnan(number))
             return error_set(error, ERROR_DATA, "it returned something other than a number");

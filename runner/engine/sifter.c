@@ -2,10 +2,8 @@
 
 #include "sql/rollback.h"
 
-enum {
-    MOST_REPEATS = 5,
-    MOST_PARTS = 48, /* beyond 64 subtransactions, PostgreSQL slows down for every session */
-};
+constexpr int MOST_REPEATS = 5;
+constexpr int MOST_PARTS = 48; /* beyond 64 subtransactions, PostgreSQL slows down for every session */
 
 typedef struct {
     Sifter *sifter;
@@ -42,7 +40,7 @@ static Batch next_part(const Sifting *sifting)
     part.keys = keys_slice(left, sifting->step->backwards ? left->count - size : 0, size);
     part.careful = part.careful || sifting->repeats > 0;
     part.moved = 0;
-    part.change = (Tally){0};
+    part.change = (Tally){};
     part.blames = arena_list(part.arena);
     return part;
 }
@@ -74,7 +72,7 @@ static bool record_blames(Sifting *sifting, const Batch *part, Error **error)
 static bool respond(Sifting *sifting, Batch *part, StepOutcome outcome, Error **error)
 {
     Sizer *sizer = &sifting->sifter->sizer;
-    const char *fault = error_is(*error, ERROR_DATA) ? batch_describe(part->arena, *error) : NULL;
+    const char *fault = error_is(*error, ERROR_DATA) ? batch_describe(part->arena, *error) : nullptr;
     error_clear(error);
     if (outcome == STEP_BLAMED)
         return record_blames(sifting, part, error);

@@ -2,9 +2,7 @@
 
 #include <glib.h>
 
-enum {
-    QUICK_GROWTH = 4
-};
+constexpr int QUICK_GROWTH = 4;
 
 int64_t sizer_next(const Sizer *sizer, int64_t most)
 {

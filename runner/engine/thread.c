@@ -24,16 +24,16 @@ static void *run_thread(void *data)
     thread->ended = true;
     pthread_cond_signal(&thread->changed);
     pthread_mutex_unlock(&thread->lock);
-    return NULL;
+    return nullptr;
 }
 
 Thread *thread_start(void (*run)(void *context), void *context)
 {
     Thread *thread = g_new(Thread, 1);
     *thread = (Thread){run, context, .ended = false};
-    pthread_mutex_init(&thread->lock, NULL);
+    pthread_mutex_init(&thread->lock, nullptr);
     clock_init_condition(&thread->changed);
-    if (pthread_create(&thread->id, NULL, run_thread, thread) != 0)
+    if (pthread_create(&thread->id, nullptr, run_thread, thread) != 0)
         g_error("cannot start a thread");
     return thread;
 }
@@ -57,7 +57,7 @@ void thread_finish(Thread *thread)
 {
     while (!ends_within(thread, GRACE))
         sever_connections();
-    pthread_join(thread->id, NULL);
+    pthread_join(thread->id, nullptr);
     pthread_mutex_destroy(&thread->lock);
     pthread_cond_destroy(&thread->changed);
     g_free(thread);

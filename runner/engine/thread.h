@@ -1,8 +1,6 @@
 /* A thread that talks to a database, and that can be ended even while its connection hangs. */
 #pragma once
 
-#include <stdbool.h>
-
 typedef struct Thread Thread;
 
 Thread *thread_start(void (*run)(void *context), void *context);

@@ -11,9 +11,7 @@
 #define STALE_AFTER (2 * G_TIME_SPAN_SECOND)
 #define HUNG_AFTER (60 * G_TIME_SPAN_SECOND)
 
-enum {
-    LONGEST_CAUSE = 200
-};
+constexpr int LONGEST_CAUSE = 200;
 
 struct Throttle {
     const Plan *plan;
@@ -31,7 +29,7 @@ bool throttle_check(ProbeSite site, Error **error)
 {
     FOR_EACH (const PlanProbe, planned, site.plan->throttle) {
         g_autoptr(Probe) probe = probe_new(site, planned);
-        g_autoptr(Error) failure = NULL;
+        g_autoptr(Error) failure = nullptr;
         if (!probe_check(probe, &failure) && failure->class == ERROR_REFUSED) {
             error_move(error, &failure);
             return error_prefix(error, "throttle");
@@ -48,7 +46,7 @@ static char *read_probes(const Throttle *throttle, int64_t *wait)
     for (guint i = 0; i < throttle->probes->len; i++) {
         Probe *probe = throttle->probes->pdata[i];
         const double max = ((const PlanProbe *)throttle->plan->throttle->pdata[i])->max;
-        g_autoptr(Error) failure = NULL;
+        g_autoptr(Error) failure = nullptr;
         double value = 0;
         if (!probe_read(probe, &value, &failure)) {
             *wait = G_TIME_SPAN_SECOND;
@@ -60,7 +58,7 @@ static char *read_probes(const Throttle *throttle, int64_t *wait)
             return g_strdup_printf("the throttle: %s is over its limit of %.10g", probe_name(probe), max);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void keep_reading(void *context)
@@ -83,13 +81,13 @@ static void keep_reading(void *context)
 Throttle *throttle_start(ProbeSite site)
 {
     if (site.plan->throttle->len == 0)
-        return NULL;
+        return nullptr;
     Throttle *throttle = g_new(Throttle, 1);
     *throttle = (Throttle){site.plan, g_ptr_array_new_with_free_func((GDestroyNotify)probe_free),
                            .hold = g_strdup("the throttle's first reading"), .read_at = g_get_monotonic_time()};
     FOR_EACH (const PlanProbe, planned, site.plan->throttle)
         g_ptr_array_add(throttle->probes, probe_new(site, planned));
-    pthread_mutex_init(&throttle->lock, NULL);
+    pthread_mutex_init(&throttle->lock, nullptr);
     clock_init_condition(&throttle->wake);
     throttle->thread = thread_start(keep_reading, throttle);
     return throttle;
@@ -114,7 +112,7 @@ void throttle_stop(Throttle *throttle)
 const char *throttle_hold(Throttle *throttle, Arena *arena)
 {
     if (!throttle)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&throttle->lock);
     const int64_t now = g_get_monotonic_time();
     const char *hold = arena_copy(arena, throttle->hold);

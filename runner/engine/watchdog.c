@@ -6,14 +6,12 @@
 #define SUSPICIOUS_AFTER (HANG_SECONDS * G_TIME_SPAN_SECOND)
 #define LOOK_INTERVAL (2 * G_TIME_SPAN_SECOND)
 
-enum {
-    MOST_DOUBLINGS = 10
-};
+constexpr int MOST_DOUBLINGS = 10;
 
 /* A batch that is merely slow still holds its partition's lock on its node. */
 static bool has_lost_its_batch(const Work *work, const Errand *errand)
 {
-    g_autoptr(Session) session = session_open(errand->node, SESSION_WRITER, NULL);
+    g_autoptr(Session) session = session_open(errand->node, SESSION_WRITER, nullptr);
     const Ledger ledger = ledger_on(work->ledger, session);
     return session && partition_is_unlocked(&ledger, work->claim.run_id, errand->thread_id);
 }

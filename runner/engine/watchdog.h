@@ -3,7 +3,7 @@
 
 #include "engine/crew.h"
 
-/* Starts as {0}. */
+/* Starts as {}. */
 typedef struct {
     int64_t looked_at;
     int64_t severed_at;

@@ -1,8 +1,6 @@
 #include "engine/window.h"
 
-enum {
-    DAYS_A_WEEK = 7
-};
+constexpr int DAYS_A_WEEK = 7;
 
 static bool opens_on(const PlanWindow *window, int day)
 {
@@ -21,7 +19,7 @@ const char *window_hold(const PlanWindow *window, int64_t unix_time, Arena *aren
 {
     static const char *const days[] = {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
     if (!window)
-        return NULL;
+        return nullptr;
     g_autoptr(GTimeZone) zone = window->zone ? g_time_zone_new_identifier(window->zone) : g_time_zone_new_local();
     if (!zone)
         return arena_printf(arena, "the window, whose time zone \"%s\" cannot be read", window->zone);
@@ -30,7 +28,7 @@ const char *window_hold(const PlanWindow *window, int64_t unix_time, Arena *aren
     const int minute = g_date_time_get_hour(local) * 60 + g_date_time_get_minute(local);
     int day = g_date_time_get_day_of_week(local) - 1;
     if (is_open(window, day, minute))
-        return NULL;
+        return nullptr;
     for (day += minute >= window->from_minute; !opens_on(window, day);)
         day++;
     return arena_printf(arena, "the window, which opens on %s at %02d:%02d %s", days[day % DAYS_A_WEEK],

@@ -7,14 +7,12 @@
 #include "sql/cluster.h"
 #include "sql/rollback.h"
 
-enum {
-    MOST_BATCH_KEYS = 20000,
-    MOST_CAREFUL_BATCHES = 64, /* before the next that tries to hurry */
-    MOST_REPEATS = 5,          /* of one batch, at its step's request */
-    SIFTING_LASTS = 5000,      /* good keys in a row */
-    BATCHES_A_SECOND = 10,     /* under a rate */
-    SHARE_LEFT_TO_OTHERS = 5,  /* a single writer pauses for this fraction of each batch's time */
-};
+constexpr int MOST_BATCH_KEYS = 20000;
+constexpr int MOST_CAREFUL_BATCHES = 64; /* before the next that tries to hurry */
+constexpr int MOST_REPEATS = 5;          /* of one batch, at its step's request */
+constexpr int SIFTING_LASTS = 5000;      /* good keys in a row */
+constexpr int BATCHES_A_SECOND = 10;     /* under a rate */
+constexpr int SHARE_LEFT_TO_OTHERS = 5;  /* a single writer pauses for this fraction of each batch's time */
 
 typedef struct {
     const Work *work;
@@ -398,7 +396,7 @@ static bool announce(Worker *worker, Error **error)
         session_query(worker->session, error, "SELECT %s", session_dialect(worker->session)->session_id);
     if (id)
         presence_note_session(worker->work->presence, worker->thread, rows_text(id, 0, 0));
-    return id != NULL;
+    return id != nullptr;
 }
 
 static bool reconnect(Worker *worker, Error **error)
@@ -422,7 +420,7 @@ static bool reconnect(Worker *worker, Error **error)
 
 void worker_run(const Work *work, Crew *crew, guint thread)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     Worker worker = {work, crew, thread, session_like(work->like, SESSION_WRITER),
                      .outage = {.nodes = work->nodes, .node = thread}};
     bool ok = session_reconnect(worker.session, work->nodes->pdata[thread % work->nodes->len], &error) &&
@@ -443,7 +441,7 @@ void worker_run(const Work *work, Crew *crew, guint thread)
     }
     if (error)
         crew_stop(crew, &error);
-    presence_note_session(work->presence, thread, NULL);
+    presence_note_session(work->presence, thread, nullptr);
     step_memory_clear(&worker.memory);
     session_close(worker.session);
 }

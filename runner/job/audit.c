@@ -23,7 +23,7 @@ static const Plan *plan_to_audit(const Job *job, Error **error)
     if (!plan->table || plan->source.kind == SOURCE_WHERE) {
         error_set(error, ERROR_REFUSED, "an audit needs \"table\" and \"from\"");
         error_hint(error, "Say what the table should hold, with from = { query = ... } or from = { file = ... }.");
-        return NULL;
+        return nullptr;
     }
     plan->action = (PlanAction){.kind = ACTION_NONE};
     plan->numbers = arena_list(job->arena);
@@ -151,7 +151,7 @@ static bool list_keys(const Source *source, const Comparison *comparison, const 
                                        comparison->is_same, comparison->keys);
     const char *keys = arena_join(arena, target_columns(session, arena, table, listing.key), ", ");
     const char *extra = arena_printf(arena, "SELECT %s %s ORDER BY %s", keys, comparison->extra, keys);
-    return list_chunk(NULL, &listing, error) &&
+    return list_chunk(nullptr, &listing, error) &&
            (audit->missing + audit->different == 0 || transfer_stream(session, changed, list_chunk, &listing, error)) &&
            (audit->extra == 0 || transfer_stream(session, extra, list_chunk, &listing, error)) &&
            text_writer_finish(writer, error);
@@ -160,7 +160,7 @@ static bool list_keys(const Source *source, const Comparison *comparison, const 
 static bool compare(Job *job, TextWriter *keys, Audit *audit, Error **error)
 {
     const Plan *plan = plan_to_audit(job, error);
-    Source *source = plan ? source_open(job->arena, plan, job->session, job->links, error) : NULL;
+    Source *source = plan ? source_open(job->arena, plan, job->session, job->links, error) : nullptr;
     if (!source)
         return false;
     const char *in_place = difference_in_place(source);

@@ -12,9 +12,7 @@
 #include "step/restore.h"
 #include "step/statements.h"
 
-enum {
-    SHARED_KEYS_AT_ONCE = 20000
-};
+constexpr int SHARED_KEYS_AT_ONCE = 20000;
 
 static bool refuse_lost_images(const Job *job, Error **error)
 {
@@ -37,7 +35,7 @@ static bool check_images_are_there(const Job *job, Error **error)
                           capture_store(capture, stage, job->session, arena));
         }
     }
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     g_autoptr(Rows) rows = session_query(job->ledger->session, &failure,
                                          "SELECT %s, (SELECT count(*) FROM %s), (SELECT 1 FROM %s LIMIT 1)",
                                          arena_join(arena, counts, " - "), stage->table, stage->source);
@@ -90,13 +88,13 @@ static const char *shared_keys_sql(const Job *job)
                     images_of_table(set, capture, job->stage, job->session, arena, changed));
         }
     }
-    return selects->len ? arena_join(arena, selects, " UNION ") : NULL;
+    return selects->len ? arena_join(arena, selects, " UNION ") : nullptr;
 }
 
 /* Such keys must be undone one by one, in the reverse of the order in which threads happened to apply them. */
 static bool revert_shared(const Job *job, Work work, const Selection *selection, const char *condition, Error **error)
 {
-    const char *shared = job->plan->backout == BACKOUT_AUTOMATIC ? shared_keys_sql(job) : NULL;
+    const char *shared = job->plan->backout == BACKOUT_AUTOMATIC ? shared_keys_sql(job) : nullptr;
     for (size_t found = SHARED_KEYS_AT_ONCE; shared && found == SHARED_KEYS_AT_ONCE;) {
         g_autoptr(Arena) arena = arena_new();
         g_autoptr(Rows) rows = session_query(
@@ -114,7 +112,7 @@ static bool revert_shared(const Job *job, Work work, const Selection *selection,
         }
         work.lanes = lanes;
         work.in_order = true;
-        if (!engine_run(&work, NULL, error))
+        if (!engine_run(&work, nullptr, error))
             return false;
     }
     return true;
@@ -124,7 +122,7 @@ static bool revert_shared(const Job *job, Work work, const Selection *selection,
  * conflicts get another pass for as long as a pass reverts something. */
 static bool revert(Job *job, const Pace *pace, Step step, const Selection *selection, Statuses statuses, Error **error)
 {
-    const char *condition = statuses & STATUS_BIT(KEY_COMPLETED) ? NULL : WORK_REQUEUED;
+    const char *condition = statuses & STATUS_BIT(KEY_COMPLETED) ? nullptr : WORK_REQUEUED;
     const RunControls joined = job->run->controls;
     for (bool takes_conflicts = statuses & STATUS_BIT(KEY_CONFLICT);; condition = WORK_REQUEUED) {
         const int64_t reverted = job->tally.of[KEY_REVERTED];
@@ -134,7 +132,7 @@ static bool revert(Job *job, const Pace *pace, Step step, const Selection *selec
             return false;
         Work work = work_on(job, pace, step, selection, condition);
         work.controls = joined;
-        if (!revert_shared(job, work, selection, condition, error) || !engine_run(&work, NULL, error) ||
+        if (!revert_shared(job, work, selection, condition, error) || !engine_run(&work, nullptr, error) ||
             !job_refresh(job, error))
             return false;
         if (!takes_conflicts || job->tally.of[KEY_CONFLICT] == 0 || job->tally.of[KEY_REVERTED] == reverted ||
@@ -169,7 +167,8 @@ static bool back_out(Job *job, const Selector *selector, const Pace *pace, Statu
 {
     Step step;
     Selection selection;
-    if (!prepare_step(job, &step, error) || !selector_resolve(selector, job, statuses, NULL, true, &selection, error))
+    if (!prepare_step(job, &step, error) ||
+        !selector_resolve(selector, job, statuses, nullptr, true, &selection, error))
         return false;
     if (selection.count == 0) {
         job_say(job, "no selected key is there to back out");

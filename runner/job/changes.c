@@ -29,7 +29,7 @@ static Fix *prepare_fix(Job *job, bool force_new, bool *is_new, Error **error)
     Target target;
     const guint stored = job->image_sets->len;
     if (!target_reopen(job->session, job->arena, job->stage, &target, error))
-        return NULL;
+        return nullptr;
     Fix *fix = prepare_generation(job, &target, (int)stored, error);
     *is_new = fix && (force_new || !image_set_equal(fix->images, job->image_sets->pdata[stored - 1]));
     if (!*is_new)
@@ -48,7 +48,7 @@ static Fix *renew(Job *job, const char *plan_columns, const char *description, E
     Fix *fix = prepare_fix(job, plan_columns && job->plan->action.kind == ACTION_UPDATE_LUA, &is_new, error);
     if (!fix || (is_new && !fix_create(fix, job->ledger->session, error)) || !staging_grant(job, job->run->id, error) ||
         !fix_verify(fix, job->session, error))
-        return NULL;
+        return nullptr;
     if (!is_new && !plan_columns)
         return fix;
     const char *layout = bind_text(job->arena, image_sets_store(job->image_sets, job->arena));
@@ -58,7 +58,7 @@ static Fix *renew(Job *job, const char *plan_columns, const char *description, E
                 plan_columns ? arena_printf(job->arena, ", finished_at = NULL, post = NULL, %s", plan_columns) : "") &&
         (!description || event_add(job->ledger, job->run->id, "accept-changes", description, error)) &&
         session_commit(job->ledger->session, error);
-    return recorded && job_refresh(job, error) ? fix : NULL;
+    return recorded && job_refresh(job, error) ? fix : nullptr;
 }
 
 static bool accept_change(Job *job, const Plan *stored, const Plan *given, const char *description, Error **error)
@@ -67,12 +67,12 @@ static bool accept_change(Job *job, const Plan *stored, const Plan *given, const
         error_set(error, ERROR_REFUSED, "the way back cannot change its kind once keys are fixed");
         return error_hint(error, "Keep `backout` as it was, or back the run out and start another with --again.");
     }
-    if (!job_require_tables(job, error) || !job_require_idle(job, NULL, error) ||
+    if (!job_require_tables(job, error) || !job_require_idle(job, nullptr, error) ||
         !job->console.can_confirm(job->console.context, error) || !job_use_plan(job, given, error) ||
         !job_take_duty(job, error))
         return false;
     const bool accepted =
-        renew(job, staging_plan_columns(job->arena, given, job->run->keys_digest), description, error) != NULL;
+        renew(job, staging_plan_columns(job->arena, given, job->run->keys_digest), description, error) != nullptr;
     if (accepted)
         job_say(job, "accepted these changes:\n%s", description);
     return job_release_duty(job, accepted);
@@ -80,10 +80,10 @@ static bool accept_change(Job *job, const Plan *stored, const Plan *given, const
 
 bool changes_reconcile(Job *job, bool accept, Error **error)
 {
-    const Plan *stored = job_stored_plan(job, NULL, error), *given = job->given;
+    const Plan *stored = job_stored_plan(job, nullptr, error), *given = job->given;
     if (!stored || (!given && job->settings && !(given = job_stored_plan(job, job->settings, error))))
         return false;
-    g_autofree char *description = NULL;
+    g_autofree char *description = nullptr;
     const PlanChange change = given ? plan_compare(stored, given, &description) : CHANGE_NONE;
     if (change == CHANGE_NONE)
         return staging_check_fingerprint(job, stored, job->run->keys_digest, error) && job_use_plan(job, stored, error);
@@ -98,13 +98,13 @@ Fix *changes_open_fix(Job *job, Error **error)
     bool is_new = false;
     Fix *fix = prepare_fix(job, false, &is_new, error);
     if (!is_new)
-        return fix && fix_verify(fix, job->session, error) ? fix : NULL;
+        return fix && fix_verify(fix, job->session, error) ? fix : nullptr;
     const char *plan_text = job->run->plan_text;
     job->number = job->run->number;
-    fix = NULL;
+    fix = nullptr;
     if (job_take_duty(job, error) && job_require_run(job, error)) {
         if (g_str_equal(plan_text, job->run->plan_text))
-            fix = renew(job, NULL, NULL, error);
+            fix = renew(job, nullptr, nullptr, error);
         else
             error_set(error, ERROR_REFUSED, "another command changed the plan of this run just now");
     }

@@ -34,9 +34,9 @@ static bool drop_run(Job *job, Error **error)
     const Ledger *ledger = job->ledger;
     const bool marked =
         job->run->phase == RUN_CLEANED ||
-        (job_take_duty(job, error) && job_require_idle(job, NULL, error) && job_begin_duty(job, error) &&
+        (job_take_duty(job, error) && job_require_idle(job, nullptr, error) && job_begin_duty(job, error) &&
          run_fence(ledger, job->run, error) && run_set(ledger, job->run->id, error, "phase = 'cleaned', paused = 0") &&
-         event_add(ledger, job->run->id, "clean", NULL, error) && session_commit(ledger->session, error));
+         event_add(ledger, job->run->id, "clean", nullptr, error) && session_commit(ledger->session, error));
     job_release_duty(job, marked);
     job_leave(job);
     if (!marked || (failure_forget_keys(ledger, job->run->id, error) && stage_drop(ledger, job->run->id, error)))
@@ -47,7 +47,7 @@ static bool drop_run(Job *job, Error **error)
 
 static bool has_tables(const Job *job, const Run *run, bool *found, Error **error)
 {
-    const GPtrArray *tables = run->phase == RUN_CLEANED ? stage_list(job->ledger, job->arena, run->id, error) : NULL;
+    const GPtrArray *tables = run->phase == RUN_CLEANED ? stage_list(job->ledger, job->arena, run->id, error) : nullptr;
     *found = !tables || tables->len > 0;
     return tables || run->phase != RUN_CLEANED;
 }
@@ -65,7 +65,7 @@ static bool sweep_plan(const Job *job, const char *name, int64_t *swept, Error *
 {
     const GPtrArray *runners = runner_list(job->ledger, job->arena, name, error);
     if (!runners || is_anyone_at_work(runners))
-        return runners != NULL;
+        return runners != nullptr;
     Job sweeper = *job;
     sweeper.name = name;
     const bool has_duty = job_take_duty(&sweeper, error);
@@ -89,7 +89,7 @@ static bool sweep(const Job *job, int64_t *swept, Error **error)
         if ((!job->name || g_str_equal(job->name, names->pdata[i])) && !sweep_plan(job, names->pdata[i], swept, error))
             return false;
     }
-    return names != NULL;
+    return names != nullptr;
 }
 
 bool clean_run(Job *job, int64_t *cleaned, Error **error)
@@ -99,7 +99,7 @@ bool clean_run(Job *job, int64_t *cleaned, Error **error)
     if (*cleaned && !job->run)
         return true;
     bool found = false;
-    if (!job_require_run(job, error) || !job_require_idle(job, NULL, error) ||
+    if (!job_require_run(job, error) || !job_require_idle(job, nullptr, error) ||
         !has_tables(job, job->run, &found, error))
         return false;
     GPtrArray *lines = arena_list(job->arena);
@@ -125,8 +125,8 @@ static bool is_due(Job *job, Run *run, int64_t seconds, bool *due, Error **error
     *due = (run->read_at - MAX(active_at, run->created_at)) / G_TIME_SPAN_SECOND >= seconds;
     if (!*due || run->phase == RUN_CLEANED)
         return !*due || has_tables(job, run, due, error);
-    g_autoptr(Error) live = NULL;
-    if (!turn_to(job, run, error) || (!job_require_idle(job, NULL, &live) && live->class != ERROR_REFUSED))
+    g_autoptr(Error) live = nullptr;
+    if (!turn_to(job, run, error) || (!job_require_idle(job, nullptr, &live) && live->class != ERROR_REFUSED))
         return live ? error_move(error, &live) : false;
     *due = !live && (!run->started_at || run->finished_at) && !job->tally.of[KEY_IN_DOUBT];
     if (!*due)
@@ -139,16 +139,16 @@ static bool is_due(Job *job, Run *run, int64_t seconds, bool *due, Error **error
 static GPtrArray *list_runs(Job *job, Error **error)
 {
     if (job->name)
-        return job_require_run(job, error) ? run_list(job->ledger, job->arena, job->name, error) : NULL;
-    const GPtrArray *latest = run_list(job->ledger, job->arena, NULL, error);
+        return job_require_run(job, error) ? run_list(job->ledger, job->arena, job->name, error) : nullptr;
+    const GPtrArray *latest = run_list(job->ledger, job->arena, nullptr, error);
     GPtrArray *all = arena_list(job->arena);
     for (guint i = 0; latest && i < latest->len; i++) {
         GPtrArray *runs = run_list(job->ledger, job->arena, ((const Run *)latest->pdata[i])->name, error);
         if (!runs)
-            return NULL;
-        g_ptr_array_extend(all, runs, NULL, NULL);
+            return nullptr;
+        g_ptr_array_extend(all, runs, nullptr, nullptr);
     }
-    return latest ? all : NULL;
+    return latest ? all : nullptr;
 }
 
 bool clean_older(Job *job, int64_t seconds, int64_t *cleaned, Error **error)

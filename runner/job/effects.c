@@ -9,7 +9,7 @@ typedef struct {
 
 static void note(const Effects *effects, const char *sentence)
 {
-    if (!g_ptr_array_find_with_equal_func(effects->sentences, sentence, g_str_equal, NULL))
+    if (!g_ptr_array_find_with_equal_func(effects->sentences, sentence, g_str_equal, nullptr))
         g_ptr_array_add(effects->sentences, (void *)sentence);
 }
 
@@ -64,7 +64,7 @@ static void note_statement(const Effects *effects, const char *statement)
         note(effects, "a procedure is called: what it does to sequences, or outside the database, stays");
     const GPtrArray *names = scanner_written_tables(arena, syntax, statement);
     FOR_EACH (const char, name, names) {
-        const Table *table = catalog_find(effects->session, arena, name, NULL); /* it may be an alias */
+        const Table *table = catalog_find(effects->session, arena, name, nullptr); /* it may be an alias */
         if (!table)
             continue;
         note_table(effects, table, events);
@@ -77,7 +77,7 @@ static void note_statement(const Effects *effects, const char *statement)
 
 static void note_scripts(const Effects *effects, const GPtrArray *scripts)
 {
-    const GPtrArray *statements = names_split(effects->session, effects->arena, "", scripts, NULL);
+    const GPtrArray *statements = names_split(effects->session, effects->arena, "", scripts, nullptr);
     for (guint i = 0; statements && i < statements->len; i++)
         note_statement(effects, statements->pdata[i]);
 }

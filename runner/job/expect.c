@@ -41,5 +41,5 @@ const char *expect_missed_at_end(Arena *arena, const Plan *plan, const Tally *ta
     if (most != PLAN_UNSET && skipped > most)
         return arena_printf(arena, "%s skipped, but expect.max_skipped is %s", text_counted(arena, skipped, "key"),
                             text_count(arena, most));
-    return skipped && skipped == tally_total(tally) ? "every key was skipped, so nothing was fixed" : NULL;
+    return skipped && skipped == tally_total(tally) ? "every key was skipped, so nothing was fixed" : nullptr;
 }

@@ -38,7 +38,7 @@ static bool write_chunk(const Rows *chunk, void *context, Error **error)
 bool export_rows(Session *session, const char *query, TextWriter *writer, int64_t *count, Error **error)
 {
     *count = 0;
-    return transfer_stream(session, query, write_chunk, &(Export){writer, count, NULL}, error) &&
+    return transfer_stream(session, query, write_chunk, &(Export){writer, count, nullptr}, error) &&
            text_writer_finish(writer, error);
 }
 
@@ -49,8 +49,8 @@ static const char *select_keys(Job *job, const Selector *selector, Error **error
     Statuses statuses = 0;
     Selection selection;
     if (!job_require_tables(job, error) || !selector_statuses(selector, all, all, &statuses, error) ||
-        !selector_resolve(selector, job, statuses, NULL, false, &selection, error))
-        return NULL;
+        !selector_resolve(selector, job, statuses, nullptr, false, &selection, error))
+        return nullptr;
     return arena_printf(job->arena, "%s AND %s", selection.sql, selector_status_sql(job->arena, statuses));
 }
 
@@ -58,7 +58,7 @@ static bool name_run(Job *job, const Selector *selector, Names *names, ImageScop
 {
     Arena *arena = job->arena;
     const char *selected = select_keys(job, selector, error);
-    const Plan *plan = selected ? job_stored_plan(job, NULL, error) : NULL;
+    const Plan *plan = selected ? job_stored_plan(job, nullptr, error) : nullptr;
     if (!plan || !names_set_up(job->ledger->session, plan, error))
         return false;
     const char *keys = arena_printf(arena, "bf_seq IN (SELECT seq FROM %s WHERE %s", job->stage->table, selected);
@@ -103,7 +103,7 @@ static Rows *new_heading(const Stage *stage, const GPtrArray *types)
 static bool add_key(Rows *out, Arena *arena, const Stage *stage, const Rows *chunk, size_t row, Error **error)
 {
     const Value *cells = rows_value(chunk, row, 0);
-    const json_t *values = cells[AT_VALUES].data ? layout_parse(arena, cells[AT_VALUES].data, error) : NULL;
+    const json_t *values = cells[AT_VALUES].data ? layout_parse(arena, cells[AT_VALUES].data, error) : nullptr;
     if (cells[AT_VALUES].data && !values)
         return false;
     for (size_t i = stage->by_line ? stage->keys->len : 0; AT_STAGED + i < rows_width(chunk); i++)
@@ -112,9 +112,9 @@ static bool add_key(Rows *out, Arena *arena, const Stage *stage, const Rows *chu
     if (stage->has_lines) {
         const int64_t place = rows_int(chunk, row, AT_ROW);
         const StageFile *file = stage_file_of(stage, place);
-        rows_add_value(out, value_of(VALUE_TEXT, file ? file->name : NULL));
+        rows_add_value(out, value_of(VALUE_TEXT, file ? file->name : nullptr));
         rows_add_value(
-            out, value_of(VALUE_INTEGER, file ? arena_printf(arena, "%" PRId64, place % STAGE_FILE_STRIDE) : NULL));
+            out, value_of(VALUE_INTEGER, file ? arena_printf(arena, "%" PRId64, place % STAGE_FILE_STRIDE) : nullptr));
     } else if (stage->by_line) {
         rows_add_value(out, cells[AT_STAGED]);
     }
@@ -146,7 +146,7 @@ static const char *keys_query(const Stage *stage, Arena *arena, const char *sele
               stage->has_rejects ? "bf_text" : nothing);
     FOR_EACH (const StageColumn, key, stage->keys)
         arena_add(arena, columns, "%s AS %s", key->stored, key->work);
-    g_ptr_array_extend(columns, stage_work_names(arena, stage->carried), NULL, NULL);
+    g_ptr_array_extend(columns, stage_work_names(arena, stage->carried), nullptr, nullptr);
     arena_add(arena, from, "%s", stage->table);
     if (stage->carried->len)
         arena_add(arena, from, "%s AS bf_d ON bf_d.bf_line_id = bf_row", stage->data);

@@ -68,7 +68,7 @@ static bool start(Job *job, const Fix *fix, int64_t keys, Error **error)
     if (passed && pre == VERDICT_FAILED)
         passed = error_set(error, ERROR_CHECK, "pre failed, so nothing was changed");
     if (error_is(*error, ERROR_CHECK))
-        mark_ended(job, (*error)->message, NULL);
+        mark_ended(job, (*error)->message, nullptr);
     return passed && confirm(job, "Fix", keys, error) && job_refresh(job, error) && preparing_start(job, fix, error);
 }
 
@@ -125,7 +125,7 @@ static bool conclude(Job *job, Outcome *outcome, Error **error)
             return false;
     }
     const Tally *tally = &job->tally;
-    const char *missed = tally->of[KEY_PENDING] ? NULL : expect_missed_at_end(job->arena, job->plan, tally);
+    const char *missed = tally->of[KEY_PENDING] ? nullptr : expect_missed_at_end(job->arena, job->plan, tally);
     if (missed)
         job_say(job, "%s", missed);
     *outcome = tally->of[KEY_FAILED]                        ? OUTCOME_KEYS_FAILED
@@ -179,7 +179,7 @@ static void tell_of_files(const Job *job)
 /* A run goes on with the values that it has staged, but that must not pass for having loaded other ones. */
 static bool check_files(const Job *job, Error **error)
 {
-    const char *changed = NULL;
+    const char *changed = nullptr;
     if (!job->given || !file_find_changed(&job->given->source, job->stage, &changed, error) || !changed)
         return !*error;
     if (!is_import(job) && job->tally.of[KEY_PENDING]) {
@@ -206,7 +206,7 @@ static bool retry_orphans(Job *job, const Fix *fix, const Pace *pace, const Sele
             !work_move(job, &orphans, STATUS_BIT(KEY_FAILED), KEY_PENDING, "to be tried again", &requeued, error))
             return false;
         const Work work = work_on(job, pace, fix_step(fix), selection, WORK_REQUEUED);
-        change = (Tally){0};
+        change = (Tally){};
         if (requeued && !engine_run(&work, &change, error))
             return false;
     }
@@ -216,7 +216,7 @@ static bool retry_orphans(Job *job, const Fix *fix, const Pace *pace, const Sele
 bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **error)
 {
     Statuses statuses = 0;
-    Fix *fix = NULL;
+    Fix *fix = nullptr;
     if (!selector_statuses(&options->selector, STATUS_BIT(KEY_PENDING), STATUS_BIT(KEY_PENDING), &statuses, error))
         return error_hint(error, "`run` takes PENDING keys. `batchfix retry` takes failed, skipped and reverted ones.");
     if (!staging_ensure(job, &options->staging, &fix, error) || (!fix && !check_files(job, error)))
@@ -227,12 +227,12 @@ bool fixing_run(Job *job, const FixOptions *options, Outcome *outcome, Error **e
         return report_finished(job, outcome, error);
     Selection selection;
     if (!check_may_fix(job, error) || !work_check(job, error) || (!fix && !(fix = changes_open_fix(job, error))) ||
-        !selector_resolve(&options->selector, job, statuses, NULL, false, &selection, error) ||
+        !selector_resolve(&options->selector, job, statuses, nullptr, false, &selection, error) ||
         !start_or_resume(job, fix, selection.count, error) ||
         !work_enter(job, DIRECTION_FIX, "run", &options->selector, error))
         return false;
-    const Work work = work_on(job, &options->pace, fix_step(fix), &selection, NULL);
-    const bool done = crew_check_failures(&work, work.failed_before, error) && engine_run(&work, NULL, error) &&
+    const Work work = work_on(job, &options->pace, fix_step(fix), &selection, nullptr);
+    const bool done = crew_check_failures(&work, work.failed_before, error) && engine_run(&work, nullptr, error) &&
                       (!data_may_need_parents(job->plan, fix->target.table) ||
                        retry_orphans(job, fix, &options->pace, &selection, error));
     return work_settle(job, done, error) && conclude(job, outcome, error);
@@ -275,6 +275,6 @@ bool fixing_retry(Job *job, const FixOptions *options, Outcome *outcome, Error *
     int64_t requeued = 0;
     bool done = work_move(job, &selection, statuses, KEY_PENDING, "to be tried again", &requeued, error);
     const Work work = work_on(job, &options->pace, fix_step(fix), &selection, WORK_REQUEUED);
-    done = done && engine_run(&work, NULL, error);
+    done = done && engine_run(&work, nullptr, error);
     return work_settle(job, done, error) && conclude(job, outcome, error);
 }

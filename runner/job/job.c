@@ -74,7 +74,7 @@ bool job_recover(Job *job, Outage *outage, Error **error)
 
 bool job_refresh(Job *job, Error **error)
 {
-    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
+    [[maybe_unused]] g_autoptr(Fuse) fuse = fuse_light();
     Outage outage = {.nodes = job->nodes};
     while (!run_reload(job->ledger, job->arena, job->run, error) ||
            !partition_sum(job->ledger, job->run->id, &job->tally, error)) {
@@ -106,7 +106,7 @@ bool job_require_idle(const Job *job, const Direction *allowed, Error **error)
             return error_hint(error, "Wait for it, or end it with `batchfix stop %s`.", job_word(job));
         }
     }
-    return runners != NULL;
+    return runners != nullptr;
 }
 
 const Plan *job_stored_plan(const Job *job, const char *const *settings, Error **error)
@@ -140,8 +140,8 @@ bool job_take_duty(Job *job, Error **error)
         return false;
     for (bool is_first = true;; is_first = false) {
         g_autoptr(Arena) arena = arena_new();
-        g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
-        const Runner *holder = NULL;
+        [[maybe_unused]] g_autoptr(Fuse) fuse = fuse_light();
+        const Runner *holder = nullptr;
         Outage outage = {.nodes = job->nodes};
         while (!duty_take(job->ledger, arena, job->name, presence_id(job->presence), &holder, error)) {
             if (!job_recover(job, &outage, error))
@@ -159,9 +159,9 @@ bool job_take_duty(Job *job, Error **error)
 
 bool job_release_duty(Job *job, bool succeeded)
 {
-    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
+    [[maybe_unused]] g_autoptr(Fuse) fuse = fuse_light();
     session_rollback(job->ledger->session);
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     Outage outage = {.nodes = job->nodes};
     /* A job that has failed is about to end, and its duty with it. */
     while (job->presence && !duty_release(job->ledger, job->name, presence_id(job->presence), &failure)) {

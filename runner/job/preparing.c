@@ -12,7 +12,7 @@
 static bool advance_identities(const Job *job, const Fix *fix, Error **error)
 {
     const ActionKind kind = job->plan->action.kind;
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if ((kind != ACTION_INSERT && kind != ACTION_UPSERT && kind != ACTION_SYNC) ||
         insert_advance_identities(fix, job->session, &failure))
         return true;
@@ -27,7 +27,7 @@ static bool truncate_target(const Job *job, const Table *table, Error **error)
 {
     if (session_dialect(job->session)->single_writer)
         return inserting_truncate(job->ledger->session, table->sql, error);
-    g_autoptr(Session) own = session_clone(job->session, NULL, SESSION_WRITER, error);
+    g_autoptr(Session) own = session_clone(job->session, nullptr, SESSION_WRITER, error);
     return own && session_begin(own, TRANSACTION_BATCH, error) &&
            session_finish(own, inserting_truncate(own, table->sql, error), error);
 }

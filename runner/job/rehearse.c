@@ -14,10 +14,8 @@
 #include "step/restore.h"
 #include "step/statements.h"
 
-enum {
-    USUAL_SAMPLE = 20,
-    LARGEST_SAMPLE = 10000,
-};
+constexpr int USUAL_SAMPLE = 20;
+constexpr int LARGEST_SAMPLE = 10000;
 
 typedef struct {
     Job *job;
@@ -53,7 +51,7 @@ static Fix *prepare(const Job *job, const Target *target, int generation, Error 
     Plan *imaging = arena_struct(job->arena, Plan);
     *imaging = *job->plan;
     imaging->backout = BACKOUT_AUTOMATIC;
-    g_autoptr(Error) ignored = NULL;
+    g_autoptr(Error) ignored = nullptr;
     Fix *imaged = fix_prepare(job->arena, job->session, imaging, job->stage, target, generation, &ignored);
     return imaged ? imaged : fix;
 }
@@ -63,7 +61,8 @@ static bool prepare_staged(Rehearser *rehearser, bool is_changed, Error **error)
     const Job *job = rehearser->job;
     const int stored = (int)job->image_sets->len;
     Target target;
-    if (!job_require_idle(job, NULL, error) || !target_reopen(job->session, job->arena, job->stage, &target, error) ||
+    if (!job_require_idle(job, nullptr, error) ||
+        !target_reopen(job->session, job->arena, job->stage, &target, error) ||
         !(rehearser->fix = prepare(job, &target, stored, error)))
         return false;
     rehearser->needs_tables =
@@ -77,8 +76,8 @@ static bool prepare_unstaged(Rehearser *rehearser, Error **error)
     if (!(rehearser->source = source_open(job->arena, job->plan, job->session, job->links, error)))
         return false;
     job->stage = rehearser->source->stage;
-    job->tally = (Tally){0};
-    return (rehearser->fix = prepare(job, &rehearser->source->target, 1, error)) != NULL;
+    job->tally = (Tally){};
+    return (rehearser->fix = prepare(job, &rehearser->source->target, 1, error)) != nullptr;
 }
 
 static bool has_keys_left(const Rehearser *rehearser)
@@ -95,10 +94,10 @@ static bool choose_keys_and_plan(Rehearser *rehearser, Error **error)
     if (!(job->given ? job_find_run(job, error) : job_require_run(job, error)))
         return false;
     const Plan *plan = job->given ? job->given : job_stored_plan(job, job->settings, error);
-    const Plan *stored = plan && job->run ? job_stored_plan(job, NULL, error) : plan;
+    const Plan *stored = plan && job->run ? job_stored_plan(job, nullptr, error) : plan;
     if (!stored || !job_use_plan(job, plan, error) || !check_can_roll_back(job, error))
         return false;
-    g_autofree char *description = NULL;
+    g_autofree char *description = nullptr;
     const PlanChange change = job->run ? plan_compare(stored, plan, &description) : CHANGE_NONE;
     const bool is_staged = job->run && change != CHANGE_OF_ROWS && has_keys_left(rehearser);
     if (change != CHANGE_NONE)
@@ -137,7 +136,7 @@ static bool select_keys(const Rehearser *rehearser, Keys *keys, Error **error)
                                          selector_status_sql(job->arena, rehearser->statuses), selection.count);
     if (rows)
         *keys = keys_of_rows(job->arena, rows);
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 static bool try_keys(const Rehearser *rehearser, Keys keys, Error **error)
@@ -149,16 +148,16 @@ static bool try_keys(const Rehearser *rehearser, Keys keys, Error **error)
     if (job->plan->backout == BACKOUT_SQL &&
         !statements_backout_step(job->arena, job->session, job->plan, job->stage, sets, &backout, error))
         return false;
-    const Trial trial = {rehearser->fix, job->plan->backout == BACKOUT_NONE ? NULL : &backout, keys};
+    const Trial trial = {rehearser->fix, job->plan->backout == BACKOUT_NONE ? nullptr : &backout, keys};
     return keys.count == 0 || trial_run(job, &trial, rehearser->rehearsal, error);
 }
 
 static void drop_tables_beyond(const Job *job, const GPtrArray *kept)
 {
-    const GPtrArray *names = stage_list(job->ledger, job->arena, job->run->id, NULL);
+    const GPtrArray *names = stage_list(job->ledger, job->arena, job->run->id, nullptr);
     for (guint i = 0; names && i < names->len; i++) {
-        if (!g_ptr_array_find_with_equal_func((GPtrArray *)kept, names->pdata[i], g_str_equal, NULL))
-            session_exec(job->ledger->session, NULL, "DROP TABLE %s",
+        if (!g_ptr_array_find_with_equal_func((GPtrArray *)kept, names->pdata[i], g_str_equal, nullptr))
+            session_exec(job->ledger->session, nullptr, "DROP TABLE %s",
                          session_qualify(job->session, job->arena, job->ledger->schema, names->pdata[i]));
     }
 }
@@ -167,7 +166,8 @@ static bool rehearse_staged(const Rehearser *rehearser, Error **error)
 {
     Job *job = rehearser->job;
     const int64_t epoch = job->run->epoch;
-    const GPtrArray *kept = job_refresh(job, error) ? stage_list(job->ledger, job->arena, job->run->id, error) : NULL;
+    const GPtrArray *kept =
+        job_refresh(job, error) ? stage_list(job->ledger, job->arena, job->run->id, error) : nullptr;
     if (!kept)
         return false;
     if (job->run->epoch != epoch)
@@ -195,7 +195,7 @@ static bool narrow_source(const Rehearser *rehearser, Error **error)
     const Table *table = source->target.table;
     const char *key = arena_join(arena, target_columns(source->session, arena, table, source->target.key), ", ");
     const char *rest =
-        arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, NULL), source->where);
+        arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, nullptr), source->where);
     source->where =
         arena_printf(arena, "(%s) IN (SELECT * FROM (SELECT %s %s ORDER BY %s LIMIT %" PRId64 ") AS bf_first)", key,
                      key, rest, key, selector->limit);
@@ -231,9 +231,9 @@ static bool rehearse_unstaged(const Rehearser *rehearser, Error **error)
     run_sweep(job->ledger, job->name);
     const bool ok = run_begin(job->ledger, job->name, 0, &job->run->id, error) &&
                     stage_sample(rehearser, job->run, &keys, error) && try_keys(rehearser, keys, error);
-    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), NULL))
+    if (duty_confirm(job->ledger, job->name, presence_id(job->presence), nullptr))
         run_sweep(job->ledger, job->name);
-    job->run = NULL;
+    job->run = nullptr;
     return ok;
 }
 

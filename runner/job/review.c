@@ -7,11 +7,9 @@
 #include "source/serials.h"
 
 /* Rough sizes on disk. */
-enum {
-    ROW_OVERHEAD_BYTES = 50,
-    VALUE_BYTES_UNSEEN = 12,
-    MEASURED_ROWS = 200,
-};
+constexpr int ROW_OVERHEAD_BYTES = 50;
+constexpr int VALUE_BYTES_UNSEEN = 12;
+constexpr int MEASURED_ROWS = 200;
 
 void review_note(Review *review, const char *kind, const char *format, ...)
 {
@@ -75,7 +73,7 @@ static void need_written_tables(Review *review, const GPtrArray *scripts)
 {
     const Job *job = review->job;
     const Syntax *syntax = &session_dialect(job->session)->syntax;
-    const GPtrArray *statements = names_split(job->session, job->arena, "", scripts, NULL);
+    const GPtrArray *statements = names_split(job->session, job->arena, "", scripts, nullptr);
     for (guint i = 0; statements && i < statements->len; i++) {
         const char *statement = statements->pdata[i];
         const Privileges privileges = (scanner_mentions(syntax, statement, "INSERT") ? NEED_INSERT : 0) |
@@ -83,7 +81,7 @@ static void need_written_tables(Review *review, const GPtrArray *scripts)
                                       (scanner_mentions(syntax, statement, "DELETE") ? NEED_DELETE : 0);
         const GPtrArray *names = scanner_written_tables(job->arena, syntax, statement);
         FOR_EACH (const char, name, names) {
-            const Table *table = catalog_find(job->session, job->arena, name, NULL); /* it may be an alias */
+            const Table *table = catalog_find(job->session, job->arena, name, nullptr); /* it may be an alias */
             if (table)
                 review_need(review, table, privileges);
         }
@@ -118,13 +116,13 @@ static bool blame_plan(const Plan *plan, Error **error)
 const Plan *review_find_plan(Job *job, Error **error)
 {
     if (!job->given)
-        return job_require_run(job, error) ? job_stored_plan(job, job->settings, error) : NULL;
+        return job_require_run(job, error) ? job_stored_plan(job, job->settings, error) : nullptr;
     if (job_find_run(job, error))
         return job->given;
     if (!error_is(*error, ERROR_STATEMENT))
-        return NULL;
+        return nullptr;
     error_clear(error);
-    job->run = NULL;
+    job->run = nullptr;
     return job->given;
 }
 
@@ -136,22 +134,22 @@ static bool prepare(Review *review, Error **error)
     Table *table = (Table *)source->target.table;
     review->fix = fix_prepare(job->arena, job->session, job->plan, source->stage, &source->target, 1, error);
     if (review->fix || !table || !table->children_hidden || !error_is(*error, ERROR_REFUSED))
-        return review->fix != NULL;
+        return review->fix != nullptr;
     table->children_hidden = false;
-    review->fix = fix_prepare(job->arena, job->session, job->plan, source->stage, &source->target, 1, NULL);
+    review->fix = fix_prepare(job->arena, job->session, job->plan, source->stage, &source->target, 1, nullptr);
     table->children_hidden = true;
     if (review->fix) {
         review_note(review, "privilege", "%s", (*error)->message);
         error_clear(error);
     }
-    return review->fix != NULL;
+    return review->fix != nullptr;
 }
 
 static Source *reopen_source(const Job *job, Error **error)
 {
     Source *source = arena_struct(job->arena, Source);
     *source = (Source){.arena = job->arena, .plan = job->plan, .session = job->session, .stage = job->stage};
-    return target_reopen(job->session, job->arena, job->stage, &source->target, error) ? source : NULL;
+    return target_reopen(job->session, job->arena, job->stage, &source->target, error) ? source : nullptr;
 }
 
 Review *review_open(Job *job, const Plan *plan, bool as_staged, Error **error)
@@ -163,8 +161,8 @@ Review *review_open(Job *job, const Plan *plan, bool as_staged, Error **error)
     job->plan = plan;
     job->session = job->ledger->session;
     if (plan->session->len)
-        job->session =
-            arena_keep(arena, session_clone(job->session, NULL, SESSION_READER, error), (GDestroyNotify)session_close);
+        job->session = arena_keep(arena, session_clone(job->session, nullptr, SESSION_READER, error),
+                                  (GDestroyNotify)session_close);
     if (job->session && (plan->session->len == 0 || names_set_up(job->session, plan, error)) &&
         (review->source = as_staged && plan->source.kind != SOURCE_WHERE
                               ? reopen_source(job, error)
@@ -174,7 +172,7 @@ Review *review_open(Job *job, const Plan *plan, bool as_staged, Error **error)
         return review;
     }
     blame_plan(plan, error);
-    return NULL;
+    return nullptr;
 }
 
 /* The average size of one image, from the table's first rows. */
@@ -185,7 +183,7 @@ static int64_t measure_image(const Review *review, const Capture *capture)
     GPtrArray *sizes = arena_list(arena), *columns = arena_list(arena);
     int64_t fixed = capture->store ? ROW_OVERHEAD_BYTES : 0, measured = 0;
     FOR_EACH (const ImageColumn, image, capture->columns) {
-        const int copies = image->role == ROLE_KEY ? 1 : (image->before != NULL) + (image->after != NULL);
+        const int copies = image->role == ROLE_KEY ? 1 : (image->before != nullptr) + (image->after != nullptr);
         fixed += (int64_t)copies * VALUE_BYTES_UNSEEN / 2;
         if (image->column->family != TYPE_TEXT && image->column->family != TYPE_BYTES)
             continue;
@@ -193,7 +191,7 @@ static int64_t measure_image(const Review *review, const Capture *capture)
         arena_add(arena, sizes, "%d * coalesce(length(%s), 0)", copies, (const char *)columns->pdata[sizes->len]);
     }
     if (sizes->len &&
-        !session_int(session, &measured, NULL, "SELECT round(avg(%s)) FROM (SELECT %s FROM %s LIMIT %d) AS bf_some",
+        !session_int(session, &measured, nullptr, "SELECT round(avg(%s)) FROM (SELECT %s FROM %s LIMIT %d) AS bf_some",
                      arena_join(arena, sizes, " + "), arena_join(arena, columns, ", "), capture->table->sql,
                      MEASURED_ROWS))
         measured = (int64_t)sizes->len * VALUE_BYTES_UNSEEN;
@@ -226,14 +224,14 @@ static const char *find_missed(const Review *review)
     Arena *arena = review->job->arena;
     const Plan *plan = review->job->plan;
     if (!review->is_exact)
-        return NULL;
+        return nullptr;
     if (plan->expect.min != PLAN_UNSET && review->count < plan->expect.min)
         return miss(arena, review->count, "key", "staged", "min", plan->expect.min);
     if (plan->expect.max != PLAN_UNSET && review->count > plan->expect.max)
         return miss(arena, review->count, "key", "staged", "max", plan->expect.max);
     if (plan->expect.max_deleted != PLAN_UNSET && review->deleted > plan->expect.max_deleted)
         return miss(arena, review->deleted, "row", "deleted", "max_deleted", plan->expect.max_deleted);
-    return NULL;
+    return nullptr;
 }
 
 /* A reviewer may lack a link or a right that the runners will have. */
@@ -242,8 +240,8 @@ static bool try_throttle(Review *review, Error **error)
     const Job *job = review->job;
     FOR_EACH (const PlanProbe, planned, job->plan->throttle) {
         g_autoptr(Probe) probe = probe_new((ProbeSite){job->plan, job->session, job->nodes, job->links}, planned);
-        g_autoptr(Error) failure = NULL;
-        if (probe_read(probe, &(double){0}, &failure))
+        g_autoptr(Error) failure = nullptr;
+        if (probe_read(probe, &(double){}, &failure))
             continue;
         if (failure->class == ERROR_REFUSED && (!planned->link || g_hash_table_contains(job->links, planned->link)))
             return error_move(error, &failure) || error_prefix(error, "throttle");
@@ -256,7 +254,7 @@ static bool try_throttle(Review *review, Error **error)
 static bool try_numbers(Review *review, Error **error)
 {
     const Job *job = review->job;
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if (serials_check(job->plan, job->ledger, review->is_exact ? review->count : 0, &failure))
         return true;
     if (failure->class != ERROR_STATEMENT)

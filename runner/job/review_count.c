@@ -5,10 +5,8 @@
 #include "source/link.h"
 #include "sql/transfer.h"
 
-enum {
-    SAMPLE_ROWS = 5,
-    SAMPLE_COLUMNS = 8,
-};
+constexpr int SAMPLE_ROWS = 5;
+constexpr int SAMPLE_COLUMNS = 8;
 
 static GPtrArray *quoted_names(const Session *session, Arena *arena, const GPtrArray *columns)
 {
@@ -34,7 +32,7 @@ static bool read_sample(Review *review, Session *session, const GPtrArray *colum
     Rows *sample = begin_sample(review, columns);
     for (size_t cell = 0; rows && cell < rows_count(rows) * columns->len; cell++)
         rows_add_value(sample, *rows_value(rows, cell / columns->len, cell % columns->len));
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 static bool refuse_null_key(const char *name, Error **error)
@@ -71,7 +69,7 @@ static GPtrArray *telling_columns(const Review *review)
     const Target *target = &review->source->target;
     const PlanAction *action = &review->job->plan->action;
     GPtrArray *columns = arena_list(review->job->arena), *candidates = arena_list(review->job->arena);
-    g_ptr_array_extend(columns, target->key, NULL, NULL);
+    g_ptr_array_extend(columns, target->key, nullptr, nullptr);
     FOR_EACH (const PlanPair, pair, action->assignments)
         g_ptr_array_add(candidates, (void *)catalog_match_column(target->table->columns, pair->name));
     FOR_EACH (const char, name, action->sets)
@@ -82,7 +80,7 @@ static GPtrArray *telling_columns(const Review *review)
             g_ptr_array_add(candidates, column);
     }
     FOR_EACH (Column, column, candidates) {
-        if (column && columns->len < SAMPLE_COLUMNS && !g_ptr_array_find(columns, column, NULL))
+        if (column && columns->len < SAMPLE_COLUMNS && !g_ptr_array_find(columns, column, nullptr))
             g_ptr_array_add(columns, column);
     }
     return columns;
@@ -107,12 +105,12 @@ static bool count_query(Review *review, Error **error)
     const Job *job = review->job;
     Arena *arena = job->arena;
     const PlanSource *from = &job->plan->source;
-    g_autoptr(Session) link = from->link ? link_open(job->links, from->link, job->session, job->plan, error) : NULL;
+    g_autoptr(Session) link = from->link ? link_open(job->links, from->link, job->session, job->plan, error) : nullptr;
     Session *session = from->link ? link : job->session;
     const char *query =
         session ? names_query(&(Names){.session = session, .plan = job->plan}, arena, "from.query", from->query, error)
-                : NULL;
-    const GPtrArray *offered = query ? transfer_describe(session, arena, query, error) : NULL;
+                : nullptr;
+    const GPtrArray *offered = query ? transfer_describe(session, arena, query, error) : nullptr;
     if (!offered)
         return false;
     review_show(review, "stage", query);
@@ -141,7 +139,7 @@ static bool count_query(Review *review, Error **error)
                                            "FROM (SELECT %s %s GROUP BY %s HAVING count(*) > 1 LIMIT 1) AS bf_two",
                                            list, rest, list),
                               error)
-            : NULL;
+            : nullptr;
     return twice && (rows_count(twice) == 0 || refuse_doubled_key(review, rows_value(twice, 0, 0), error));
 }
 
@@ -152,9 +150,7 @@ typedef struct {
     int64_t repeats;
 } FileKeys;
 
-enum {
-    MOST_COMPARED_KEYS = 1000000
-};
+constexpr int MOST_COMPARED_KEYS = 1000000;
 
 static bool take_line(FileKeys *keys, const Value *values, Error **error)
 {
@@ -191,7 +187,7 @@ static bool take_lines(const Rows *chunk, void *context, Error **error)
 static bool count_file(Review *review, Error **error)
 {
     Arena *arena = review->job->arena;
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(nullptr, nullptr);
     int64_t bad_lines = 0;
     review->count = 0;
     begin_sample(review, stage_types(arena, stage_columns(review->source->stage, arena)));

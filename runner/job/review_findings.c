@@ -3,9 +3,7 @@
 #include "job/review.h"
 #include "sql/access.h"
 
-enum {
-    MOST_TABLES_FOLLOWED = 100
-};
+constexpr int MOST_TABLES_FOLLOWED = 100;
 
 /* A table that loses rows, and the condition for them; NULL if SQL cannot say. */
 typedef struct {
@@ -61,7 +59,7 @@ static void note_reference(Review *review, const ForeignKey *key, const Table *c
 static void follow_reference(Review *review, const Emptied *parent, const ForeignKey *key, GPtrArray *emptied)
 {
     const Job *job = review->job;
-    const Table *child = catalog_read(job->session, job->arena, key->child_schema, key->child_table, NULL);
+    const Table *child = catalog_read(job->session, job->arena, key->child_schema, key->child_table, nullptr);
     if (!child) {
         review_note(review, "foreign_key", "table %s refers to %s, and this login may not see it", key->child_table,
                     key->parent_table);
@@ -71,9 +69,10 @@ static void follow_reference(Review *review, const Emptied *parent, const Foreig
         parent->condition
             ? arena_printf(job->arena, "(%s) IN (SELECT %s FROM %s WHERE %s)", quoted_list(job, key->child_columns),
                            quoted_list(job, key->parent_columns), parent->table->sql, parent->condition)
-            : NULL;
+            : nullptr;
     int64_t rows = -1;
-    if (condition && !session_int(job->session, &rows, NULL, "SELECT count(*) FROM %s WHERE %s", child->sql, condition))
+    if (condition &&
+        !session_int(job->session, &rows, nullptr, "SELECT count(*) FROM %s WHERE %s", child->sql, condition))
         rows = -1;
     check_reference_index(review, key, child);
     note_reference(review, key, child, rows);
@@ -97,7 +96,7 @@ void review_follow_deletes(Review *review)
     if (action->kind != ACTION_DELETE && !action->sync_deletes && !action->truncate)
         return;
     const bool is_plain = action->kind == ACTION_DELETE;
-    Emptied root = {review->source->target.table, action->truncate ? "1 = 1" : is_plain ? review->picked : NULL};
+    Emptied root = {review->source->target.table, action->truncate ? "1 = 1" : is_plain ? review->picked : nullptr};
     GPtrArray *emptied = arena_list(review->job->arena);
     g_ptr_array_add(emptied, &root);
     review->deleted = is_plain ? review->count : 0;
@@ -142,7 +141,7 @@ static const Column *written_column(const Review *review, const Table *table)
     const PlanAction *action = &review->job->plan->action;
     const char *name = action->assignments->len ? ((const PlanPair *)action->assignments->pdata[0])->name
                        : action->sets->len      ? action->sets->pdata[0]
-                                                : NULL;
+                                                : nullptr;
     if (name && table == review->source->target.table)
         return catalog_match_column(table->columns, name);
     FOR_EACH (const Column, column, table->columns) {
@@ -165,7 +164,7 @@ static void note_privileges(Review *review, const Need *need)
     };
     GPtrArray *lacking = arena_list(arena);
     for (guint i = 0; i < G_N_ELEMENTS(statements); i++) {
-        g_autoptr(Error) denial = NULL;
+        g_autoptr(Error) denial = nullptr;
         if (need->privileges & (1U << i) && access_can_try(session, statements[i]) &&
             access_try(session, statements[i], &denial) == TRIAL_DENIED)
             arena_add(arena, lacking, "%.6s", statements[i]);
@@ -200,7 +199,7 @@ static void note_update_cascades(Review *review)
     FOR_EACH (const PlanPair, pair, review->job->plan->action.assignments) {
         const Column *column = catalog_match_column(table->columns, pair->name);
         FOR_EACH (const ForeignKey, key, table->children) {
-            if (!g_ptr_array_find_with_equal_func(key->parent_columns, column->name, g_str_equal, NULL))
+            if (!g_ptr_array_find_with_equal_func(key->parent_columns, column->name, g_str_equal, nullptr))
                 continue;
             const bool restricts = key->on_update == REFERENCE_RESTRICT;
             review_note(review, restricts ? "foreign_key" : "cascade", "table %s refers to column %s, so %s",

@@ -19,7 +19,7 @@ static const char *resolve_images(const Placeholder *placeholder, Arena *arena, 
 {
     const Trying *trying = context;
     const Table *table = catalog_find(trying->session, arena, placeholder->argument, error);
-    const Capture *widest = NULL;
+    const Capture *widest = nullptr;
     FOR_EACH (const Capture, capture, trying->review->fix->images->captures) {
         if (table && g_str_equal(capture->table->sql, table->sql) &&
             (!widest || capture->columns->len > widest->columns->len))
@@ -28,7 +28,7 @@ static const char *resolve_images(const Placeholder *placeholder, Arena *arena, 
     if (!widest) {
         if (table)
             error_set(error, ERROR_REFUSED, "the plan keeps no images of table \"%s\"", table->name);
-        return NULL;
+        return nullptr;
     }
     GPtrArray *names = arena_list(arena);
     FOR_EACH (const ImageColumn, image, widest->columns)
@@ -43,8 +43,8 @@ static Names key_names(Trying *trying, const GPtrArray *columns)
         .session = trying->session, .plan = trying->plan, .stage = trying->review->source->stage, .columns = columns};
 }
 
-static const char *show_images(const Placeholder *placeholder, Arena *arena, void *context G_GNUC_UNUSED,
-                               Error **error G_GNUC_UNUSED)
+static const char *show_images(const Placeholder *placeholder, Arena *arena, [[maybe_unused]] void *context,
+                               [[maybe_unused]] Error **error)
 {
     return arena_printf(arena, ":%s(%s)", placeholder->name, placeholder->argument);
 }
@@ -55,7 +55,7 @@ static const char *as_shown(Trying *trying, const char *sql)
     Names names = key_names(trying, trying->shown);
     names.batch = ":batch";
     names.images = show_images;
-    const char *shown = names_expand(&names, trying->arena, "", sql, NULL);
+    const char *shown = names_expand(&names, trying->arena, "", sql, nullptr);
     return shown ? shown : sql;
 }
 
@@ -65,7 +65,7 @@ static bool try_select(Trying *trying, const char *field, const char *sql, const
     const Names names = key_names(trying, trying->nulls);
     const char *expression = names_expression(&names, trying->arena, field, sql, error);
     if (!expression || g_ascii_strcasecmp(expression, "(DEFAULT)") == 0)
-        return expression != NULL;
+        return expression != nullptr;
     return session_exec(trying->session, error, "SELECT %s FROM %s WHERE %s LIMIT 0", is_condition ? "1" : expression,
                         table, is_condition ? expression : "1 = 0") ||
            error_prefix(error, "%s", field);
@@ -74,7 +74,7 @@ static bool try_select(Trying *trying, const char *field, const char *sql, const
 /* A statement that this login may not run is not at fault for that. */
 static bool try_statement(Trying *trying, const char *field, const char *sql, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     const Trial trial =
         access_can_try(trying->session, sql) ? access_try(trying->session, sql, &failure) : TRIAL_PASSED;
     if (trial == TRIAL_DENIED && !g_str_equal(field, "update"))
@@ -104,10 +104,10 @@ static bool try_update(Trying *trying, Error **error)
     GPtrArray *tried = arena_list(arena), *shown = arena_list(arena);
     FOR_EACH (const PlanPair, pair, trying->plan->action.assignments) {
         const char *field = arena_printf(arena, "update.%s", pair->name);
-        const char *column = session_quote(trying->session, arena, catalog_column(table, pair->name, NULL)->name);
+        const char *column = session_quote(trying->session, arena, catalog_column(table, pair->name, nullptr)->name);
         if (!try_select(trying, field, pair->text, table->sql, false, error))
             return false;
-        arena_add(arena, tried, "%s = %s", column, names_expand(&names, arena, field, pair->text, NULL));
+        arena_add(arena, tried, "%s = %s", column, names_expand(&names, arena, field, pair->text, nullptr));
         arena_add(arena, shown, "%s = %s", column, as_shown(trying, pair->text));
     }
     FOR_EACH (const char, name, trying->plan->action.sets)
@@ -160,7 +160,7 @@ static bool try_script(Trying *trying, const char *field, const GPtrArray *scrip
         if (missing)
             review_note(trying->review, "privilege", "there is no procedure \"%s\" that this login may call", missing);
     }
-    return statements != NULL;
+    return statements != nullptr;
 }
 
 static bool try_action(Trying *trying, Error **error)
@@ -189,7 +189,7 @@ static bool try_guard(Trying *trying, Error **error)
                          .images_context = trying};
     const GPtrArray *keys = trying->review->source->stage->keys;
     const char *guard = names_query(&names, trying->arena, "guard", trying->plan->guard, error);
-    const GPtrArray *columns = guard ? transfer_describe(trying->session, trying->arena, guard, error) : NULL;
+    const GPtrArray *columns = guard ? transfer_describe(trying->session, trying->arena, guard, error) : nullptr;
     if (!columns)
         return guard ? error_prefix(error, "guard") : false;
     review_show(trying->review, "guard", as_shown(trying, trying->plan->guard));
@@ -208,7 +208,8 @@ static bool try_expressions(Trying *trying, Error **error)
     if (plan->where && trying->table && !try_select(trying, "where", plan->where, trying->table->sql, true, error))
         return false;
     FOR_EACH (const PlanCapture, capture, plan->captures) {
-        const Table *table = capture->on ? catalog_find(trying->session, trying->arena, capture->table, error) : NULL;
+        const Table *table =
+            capture->on ? catalog_find(trying->session, trying->arena, capture->table, error) : nullptr;
         if (capture->on && !(table && try_select(trying, "capture.on", capture->on, table->sql, true, error)))
             return false;
     }
@@ -234,7 +235,7 @@ bool review_try_sql(Review *review, Error **error)
     Arena *arena = job->arena;
     Trying trying = {
         review, arena, job->session, job->plan, review->source->target.table, arena_list(arena), arena_list(arena),
-        NULL};
+        nullptr};
     const GPtrArray *columns = stage_types(arena, stage_columns(review->source->stage, arena));
     GPtrArray *named = arena_list(arena);
     FOR_EACH (const Column, column, columns) {

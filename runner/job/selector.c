@@ -6,9 +6,7 @@
 #include "catalog/fit.h"
 #include "sql/transfer.h"
 
-enum {
-    KEYS_AT_ONCE = 200
-};
+constexpr int KEYS_AT_ONCE = 200;
 
 bool selector_is_empty(const Selector *selector)
 {
@@ -55,7 +53,7 @@ static bool narrow_to_threads(const char *list, GPtrArray *partitions, Arena *ar
     const int last = partitions->len ? ((const Partition *)partitions->pdata[partitions->len - 1])->thread_id : 0;
     for (char **word = words; *word; word++) {
         guint64 thread_id = 0;
-        if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, (guint64)last, &thread_id, NULL)) {
+        if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, (guint64)last, &thread_id, nullptr)) {
             error_set(error, ERROR_REFUSED, "--thread-id: this run has no THREAD_ID \"%s\"", *word);
             return error_hint(error, "Its THREAD_IDs are 0 to %d. Separate several with commas.", last);
         }
@@ -66,7 +64,7 @@ static bool narrow_to_threads(const char *list, GPtrArray *partitions, Arena *ar
     }
     *chosen = arena_list(arena);
     FOR_EACH (Partition, partition, partitions) {
-        if (g_ptr_array_find(wanted, partition, NULL))
+        if (g_ptr_array_find(wanted, partition, nullptr))
             g_ptr_array_add(*chosen, partition);
     }
     return true;
@@ -76,7 +74,7 @@ static bool narrow_to_threads(const char *list, GPtrArray *partitions, Arena *ar
 static GPtrArray *split_escaped(Arena *arena, const char *text, char separator)
 {
     GPtrArray *parts = arena_list(arena);
-    g_autoptr(GString) part = g_string_new(NULL);
+    g_autoptr(GString) part = g_string_new(nullptr);
     for (const char *at = text;; at++) {
         if (*at && *at != separator) {
             at += *at == '\\' && at[1] == separator;
@@ -98,12 +96,12 @@ static const char *match_key(const Job *job, const char *key, Error **error)
     if (values->len != columns->len) {
         error_set(error, ERROR_REFUSED, "\"%s\" does not have the key's %u columns", key, columns->len);
         error_hint(error, "Put / between the columns of a key and a comma between keys, as in 7/1,7/2.");
-        return NULL;
+        return nullptr;
     }
     FOR_EACH (const StageColumn, column, columns) {
         Value value = value_of(VALUE_TEXT, values->pdata[parts->len]);
         if (column->column->family == TYPE_ANY &&
-            g_ascii_string_to_signed(value.data, 10, INT64_MIN, INT64_MAX, NULL, NULL)) {
+            g_ascii_string_to_signed(value.data, 10, INT64_MIN, INT64_MAX, nullptr, nullptr)) {
             const Value number = value_of(VALUE_INTEGER, value.data);
             arena_add(arena, parts, "%s IN (%s, %s)", column->stored, bind_value(arena, &value),
                       bind_value(arena, &number));
@@ -111,7 +109,7 @@ static const char *match_key(const Job *job, const char *key, Error **error)
             arena_add(arena, parts, "%s = %s", column->stored,
                       transfer_operand(job->ledger->session, arena, column->column, &value));
         } else {
-            return NULL;
+            return nullptr;
         }
     }
     return arena_join(arena, parts, " AND ");
@@ -137,7 +135,7 @@ static bool find_some_keys(const Job *job, const GPtrArray *keys, guint first, G
                              (const char *)keys->pdata[first + i]);
         g_array_append_vals(seqs, &(int64_t){rows_int(found, 0, i)}, 1);
     }
-    return found != NULL;
+    return found != nullptr;
 }
 
 static bool find_keys(const Job *job, const char *list, Keys *found, Error **error)
@@ -179,13 +177,13 @@ bool selector_resolve(const Selector *selector, const Job *job, Statuses statuse
                       bool backwards, Selection *selection, Error **error)
 {
     Arena *arena = job->arena;
-    GPtrArray *partitions = partition_list(job->ledger, arena, job->run->id, NULL, error);
+    GPtrArray *partitions = partition_list(job->ledger, arena, job->run->id, nullptr, error);
     Keys bounds = keys_range(1, job->run->total);
     if (!partitions ||
         (selector->thread_ids && !narrow_to_threads(selector->thread_ids, partitions, arena, &partitions, error)) ||
         (selector->keys && !find_keys(job, selector->keys, &bounds, error)))
         return false;
-    *selection = (Selection){.filter = bounds.list ? keys_sql(arena, &bounds, "seq") : NULL};
+    *selection = (Selection){.filter = bounds.list ? keys_sql(arena, &bounds, "seq") : nullptr};
     lay_lanes(arena, partitions, &bounds, selection);
     FOR_EACH (const Partition, partition, partitions) {
         for (KeyStatus status = 0; status < KEY_STATUS_COUNT; status++)

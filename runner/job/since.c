@@ -25,7 +25,7 @@ static const char *value_in(const Plan *plan, const char *name)
         if (g_str_equal(parameter->name, name))
             return parameter->value.data;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A mark says nothing about rows that its run did not ask for, or passed over for `where`. */
@@ -46,7 +46,7 @@ static bool reads_same_rows(Arena *arena, const Plan *then, const Plan *now)
 
 bool since_find_mark(const Job *job, const char **mark, Error **error)
 {
-    *mark = NULL;
+    *mark = nullptr;
     for (int64_t number = INT32_MAX; job->plan->source.since_column && job->ledger->exists;) {
         g_autoptr(Arena) arena = arena_new();
         if (!find_settled(job, arena, &number, error))
@@ -54,7 +54,7 @@ bool since_find_mark(const Job *job, const char **mark, Error **error)
         if (number == 0)
             break;
         const Run *run = run_require(job->ledger, arena, job->name, number, error);
-        g_autoptr(Plan) plan = run ? plan_restore(run->plan_text, NULL, error) : NULL;
+        g_autoptr(Plan) plan = run ? plan_restore(run->plan_text, nullptr, error) : nullptr;
         Tally tally;
         if (!plan || !partition_sum(job->ledger, run->id, &tally, error))
             return false;

@@ -10,9 +10,7 @@
 #include "source/serials.h"
 #include "source/source.h"
 
-enum {
-    FINGERPRINT_DIGITS = 32
-};
+constexpr int FINGERPRINT_DIGITS = 32;
 
 typedef struct {
     Source *source;
@@ -34,7 +32,7 @@ bool staging_check_fingerprint(const Job *job, const Plan *plan, const char *key
 {
     const char *wanted = job->fingerprint, *whole = staging_fingerprint(job->arena, plan, keys_digest);
     if (!wanted || g_ascii_strcasecmp(wanted, whole) == 0 ||
-        g_ascii_strcasecmp(wanted, staging_fingerprint(job->arena, plan, NULL)) == 0)
+        g_ascii_strcasecmp(wanted, staging_fingerprint(job->arena, plan, nullptr)) == 0)
         return true;
     error_set(error, ERROR_REFUSED, "the fingerprint is %s, not %s", whole, wanted);
     return error_hint(error, "The plan, its validations, its parameters or its keys are not those that were reviewed. "
@@ -62,7 +60,7 @@ bool staging_grant(const Job *job, int64_t run_id, Error **error)
         return true;
     g_autoptr(Rows) role = session_query(job->session, error, "SELECT %s WHERE %s <> %s", role_sql, role_sql,
                                          session_dialect(owner)->current_user);
-    const GPtrArray *own = role && rows_count(role) ? stage_list(job->ledger, arena, run_id, error) : NULL;
+    const GPtrArray *own = role && rows_count(role) ? stage_list(job->ledger, arena, run_id, error) : nullptr;
     if (!own)
         return role && rows_count(role) == 0;
     const char *grantee = session_quote(owner, arena, rows_text(role, 0, 0));
@@ -70,9 +68,9 @@ bool staging_grant(const Job *job, int64_t run_id, Error **error)
     FOR_EACH (const char, name, own)
         arena_add(arena, tables, "%s", session_qualify(owner, arena, job->ledger->schema, name));
     /* These two may belong to someone else, who has then granted them already. */
-    session_exec(owner, NULL, "GRANT USAGE ON SCHEMA %s TO %s", session_quote(owner, arena, job->ledger->schema),
+    session_exec(owner, nullptr, "GRANT USAGE ON SCHEMA %s TO %s", session_quote(owner, arena, job->ledger->schema),
                  grantee);
-    session_exec(owner, NULL, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s, %s, %s, %s, %s TO %s",
+    session_exec(owner, nullptr, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s, %s, %s, %s, %s TO %s",
                  job->ledger->partition, job->ledger->failure, job->ledger->cause, job->ledger->run,
                  job->ledger->sequence, grantee);
     return session_exec(owner, error, "GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s",
@@ -175,9 +173,9 @@ static bool stage_run(Job *job, const StagingOptions *options, Draft *draft, Err
         fill_run(job, draft, error) && publish_run(job, options, draft, error);
     session_rollback(job->ledger->session);
     if (staged && is_spent(job->run, options))
-        stage_drop(job->ledger, job->run->id, NULL); /* `clean` takes what a lock keeps from going */
+        stage_drop(job->ledger, job->run->id, nullptr); /* `clean` takes what a lock keeps from going */
     /* Without the duty, a run that is being staged may be another runner's. */
-    g_autoptr(Error) lost = NULL;
+    g_autoptr(Error) lost = nullptr;
     if ((!staged || options->replace) && duty_confirm(job->ledger, job->name, presence_id(job->presence), &lost))
         run_sweep(job->ledger, job->name);
     if (!staged && error_is(lost, ERROR_STOPPED)) { /* whatever failed, that was the cause */
@@ -198,7 +196,7 @@ static bool is_under_way(const Job *job, const StagingOptions *options)
 {
     const Run *last = job->run;
     return last->direction == DIRECTION_FIX && last->phase == RUN_STAGED && !last->finished_at &&
-           (job->tally.of[KEY_PENDING] || options->tick || !job_require_idle(job, NULL, NULL));
+           (job->tally.of[KEY_PENDING] || options->tick || !job_require_idle(job, nullptr, nullptr));
 }
 
 static bool wants_new_run(const Job *job, const StagingOptions *options, bool *wanted, Error **error)
@@ -208,7 +206,7 @@ static bool wants_new_run(const Job *job, const StagingOptions *options, bool *w
     *wanted = !last || options->again || options->replace;
     if (!last || !*wanted)
         return true;
-    const Plan *plan = job->given ? job->given : job_stored_plan(job, NULL, error);
+    const Plan *plan = job->given ? job->given : job_stored_plan(job, nullptr, error);
     if (!plan)
         return false;
     if (tally->of[KEY_IN_DOUBT])
@@ -219,7 +217,7 @@ static bool wants_new_run(const Job *job, const StagingOptions *options, bool *w
     else if (!repeats && tally_applied(tally))
         return refuse_applied(job, options, tally, error);
     const Direction fixing = DIRECTION_FIX;
-    return !*wanted || job_require_idle(job, repeats ? &fixing : NULL, error);
+    return !*wanted || job_require_idle(job, repeats ? &fixing : nullptr, error);
 }
 
 bool staging_foresee(Job *job, const StagingOptions *options, Error **error)
@@ -229,13 +227,13 @@ bool staging_foresee(Job *job, const StagingOptions *options, Error **error)
         !wants_new_run(job, options, &wanted, error))
         return false;
     if (wanted || (options->accept_changes && job->given))
-        return draft_run(job, &(Draft){0}, error);
+        return draft_run(job, &(Draft){}, error);
     return changes_reconcile(job, false, error);
 }
 
 bool staging_ensure(Job *job, const StagingOptions *options, Fix **fix, Error **error)
 {
-    *fix = NULL;
+    *fix = nullptr;
     bool wanted = false;
     if (!(job->given ? job_find_run(job, error) : job_require_run(job, error)) ||
         !wants_new_run(job, options, &wanted, error))
@@ -244,7 +242,7 @@ bool staging_ensure(Job *job, const StagingOptions *options, Fix **fix, Error **
         return changes_reconcile(job, options->accept_changes, error);
 
     const int64_t seen = job->run ? job->run->id : 0;
-    Draft draft = {0};
+    Draft draft = {};
     if (!draft_run(job, &draft, error) ||
         (options->will_change && !job->console.can_confirm(job->console.context, error)) || !job_take_duty(job, error))
         return false;

@@ -43,7 +43,7 @@ bool steer_run(Job *job, Steering steering, Error **error)
         [STEER_STOP] = {"stop", "paused = 0, stops = stops + 1"},
     };
     int64_t run_id = 0;
-    return steer(job, steerings[steering].command, steerings[steering].assignments, NULL, &run_id, error) &&
+    return steer(job, steerings[steering].command, steerings[steering].assignments, nullptr, &run_id, error) &&
            (steering != STEER_STOP || runner_dismiss(job->ledger, job->name, run_id, !job->number, error));
 }
 
@@ -63,7 +63,7 @@ bool steer_tune(Job *job, const RunControls *wanted, Error **error)
         arena_add(arena, assignments, "thread_tunings = coalesce(thread_tunings, 0) + 1");
     if (wanted->rate >= 0) /* time that was reserved at the old rate is given back */
         arena_add(arena, assignments, "rate_tunings = coalesce(rate_tunings, 0) + 1, rate_clock = NULL");
-    return steer(job, "tune", arena_join(arena, assignments, ", "), changes, &(int64_t){0}, error);
+    return steer(job, "tune", arena_join(arena, assignments, ", "), changes, &(int64_t){}, error);
 }
 
 bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *reason, int64_t *marked, Error **error)
@@ -74,7 +74,8 @@ bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *re
     Statuses statuses = 0;
     Selection selection;
     if (!selector_statuses(selector, allowed, allowed, &statuses, error) || !job_require_run(job, error) ||
-        !job_require_tables(job, error) || !selector_resolve(selector, job, statuses, NULL, false, &selection, error))
+        !job_require_tables(job, error) ||
+        !selector_resolve(selector, job, statuses, nullptr, false, &selection, error))
         return false;
     if (selection.count == 0) {
         error_set(error, ERROR_REFUSED, "no selected key can be marked as %s", key_status_field(as));
@@ -84,7 +85,7 @@ bool steer_mark(Job *job, const Selector *selector, KeyStatus as, const char *re
     const char *selected = work_describe_selector(arena, selector);
     const char *detail = arena_printf(arena, "%s as %s%s%s: %s", text_counted(arena, selection.count, "key"),
                                       key_status_field(as), selected ? " by " : "", selected ? selected : "", reason);
-    if (!(job->plan = job_stored_plan(job, NULL, error)) || !job_join(job, error))
+    if (!(job->plan = job_stored_plan(job, nullptr, error)) || !job_join(job, error))
         return false;
     job->session = job->ledger->session;
     return event_add(job->ledger, job->run->id, "mark", detail, error) &&

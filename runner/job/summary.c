@@ -7,9 +7,7 @@
 #include "plan/describe.h"
 #include "step/capture.h"
 
-enum {
-    LONGEST_LINE = 300
-};
+constexpr int LONGEST_LINE = 300;
 
 static void add_line(const Job *job, GPtrArray *lines, const char *label, const char *text)
 {
@@ -23,7 +21,7 @@ static const char *other_tables(const Job *job)
     FOR_EACH (const ImageSet, set, job->image_sets) {
         FOR_EACH (const Capture, capture, set->captures) {
             if (g_strcmp0(capture->name, job->stage->target_name) != 0 &&
-                !g_ptr_array_find_with_equal_func(names, capture->name, g_str_equal, NULL))
+                !g_ptr_array_find_with_equal_func(names, capture->name, g_str_equal, nullptr))
                 g_ptr_array_add(names, (void *)capture->name);
         }
     }

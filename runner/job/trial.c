@@ -8,9 +8,7 @@
 #include "step/conflict.h"
 #include "step/move.h"
 
-enum {
-    MOST_ROWS_SHOWN = 200
-};
+constexpr int MOST_ROWS_SHOWN = 200;
 
 typedef struct {
     const Job *job;
@@ -38,7 +36,7 @@ static Batch new_batch(Attempt *attempt, KeyStatus from, Keys keys)
 /* Checks what a commit would, and defers it again. A server without this statement is let off. */
 static bool check_deferred(Session *session, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if (!session_send_later(session, "SAVEPOINT batchfix_deferred", error))
         return false;
     if (!session_exec(session, &failure, "SET CONSTRAINTS ALL IMMEDIATE") && failure->class != ERROR_STATEMENT)
@@ -110,7 +108,7 @@ static bool requeue(Attempt *attempt, Error **error)
     static const KeyStatus settled[] = {KEY_FAILED, KEY_SKIPPED, KEY_REVERTED};
     const Job *job = attempt->job;
     for (size_t i = 0; i < G_N_ELEMENTS(settled); i++) {
-        const Step step = move_step(job->arena, settled[i], KEY_PENDING, NULL, job->image_sets);
+        const Step step = move_step(job->arena, settled[i], KEY_PENDING, nullptr, job->image_sets);
         if (job->tally.of[settled[i]] && !settle(attempt, &step, attempt->trial->keys, error))
             return false;
     }
@@ -195,7 +193,7 @@ static bool read_results(const Attempt *attempt, Error **error)
     g_autoptr(Rows) statuses = session_query(job->session, error, "SELECT bf_seq, bf_status, bf_error %s", rest);
     g_autoptr(Rows) labels = statuses ? transfer_select(job->session, stage_work_names(arena, job->stage->keys),
                                                         stage_types(arena, job->stage->keys), rest, error)
-                                      : NULL;
+                                      : nullptr;
     for (size_t row = 0; labels && row < rows_count(labels); row++) {
         RehearsedKey *key = arena_struct(arena, RehearsedKey);
         *key = (RehearsedKey){.seq = rows_int(statuses, row, 0),
@@ -206,7 +204,7 @@ static bool read_results(const Attempt *attempt, Error **error)
         judge(attempt, status, key);
         g_ptr_array_add(attempt->rehearsal->keys, key);
     }
-    return labels != NULL;
+    return labels != nullptr;
 }
 
 static TransactionMode mode_of(const Trial *trial)
@@ -217,7 +215,7 @@ static TransactionMode mode_of(const Trial *trial)
 
 bool trial_run(const Job *job, const Trial *trial, Rehearsal *rehearsal, Error **error)
 {
-    Attempt attempt = {job, trial, rehearsal, {0}, 0, 0};
+    Attempt attempt = {job, trial, rehearsal, {}, 0, 0};
     Keys fixed = keys_range(1, 0);
     const bool ok = session_begin(job->session, mode_of(trial), error) &&
                     count_orphans(&attempt, &attempt.orphans, error) && requeue(&attempt, error) &&

@@ -23,7 +23,7 @@ typedef struct {
     size_t most;
 } Answer;
 
-static bool collect(const Rows *chunk, void *context, Error **error G_GNUC_UNUSED)
+static bool collect(const Rows *chunk, void *context, [[maybe_unused]] Error **error)
 {
     const Answer *answer = context;
     for (size_t column = rows_width(answer->rows); column < rows_width(chunk); column++)
@@ -56,8 +56,8 @@ static Rows *answer_query(void *context, const ValidationQuery *query, Error **e
     g_autoptr(Arena) arena = arena_new();
     Session *session = session_for(host, query->link, error);
     if (!session)
-        return NULL;
-    ImageScope scope = {job->image_sets, job->stage, session, NULL};
+        return nullptr;
+    ImageScope scope = {job->image_sets, job->stage, session, nullptr};
     Names names = {session, job->plan, .arguments = query->arguments, .argument_count = query->argument_count};
     if (job->run && job->run->phase == RUN_STAGED && !query->link) {
         names.batch = stage_relation(job->stage, session, arena, "1 = 1");
@@ -72,7 +72,7 @@ static Rows *answer_query(void *context, const ValidationQuery *query, Error **e
     /* On a writer's connection this would mean a server that has turned read-only. */
     if (error_is(*error, ERROR_CONNECTION) && g_str_equal((*error)->sqlstate, "25006"))
         (*error)->class = ERROR_STATEMENT;
-    return answered && !*error ? g_steal_pointer(&rows) : NULL;
+    return answered && !*error ? g_steal_pointer(&rows) : nullptr;
 }
 
 static GHashTable *read_remembered(const Job *job, Phase phase, Error **error)
@@ -80,18 +80,18 @@ static GHashTable *read_remembered(const Job *job, Phase phase, Error **error)
     g_autoptr(GHashTable) remembered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (phase == PHASE_PRE || !job->run || !job->run->remembered)
         return g_steal_pointer(&remembered);
-    json_t *json = (json_t *)layout_parse(job->arena, job->run->remembered, error), *value = NULL;
-    const char *name = NULL;
+    json_t *json = (json_t *)layout_parse(job->arena, job->run->remembered, error), *value = nullptr;
+    const char *name = nullptr;
     json_object_foreach(json, name, value)
         g_hash_table_insert(remembered, g_strdup(name), g_strdup(json_string_value(value)));
-    return json ? g_steal_pointer(&remembered) : NULL;
+    return json ? g_steal_pointer(&remembered) : nullptr;
 }
 
 static const char *write_remembered(Arena *arena, GHashTable *remembered)
 {
     json_t *json = json_object();
     GHashTableIter pairs;
-    void *name = NULL, *value = NULL;
+    void *name = nullptr, *value = nullptr;
     for (g_hash_table_iter_init(&pairs, remembered); g_hash_table_iter_next(&pairs, &name, &value);)
         json_object_set_new(json, name, json_string(value));
     return layout_text(arena, json);
@@ -99,20 +99,20 @@ static const char *write_remembered(Arena *arena, GHashTable *remembered)
 
 bool validate_phase(Job *job, Phase phase, Validated *validated, Error **error)
 {
-    *validated = (Validated){arena_list(job->arena), VERDICT_NONE, NULL};
+    *validated = (Validated){arena_list(job->arena), VERDICT_NONE, nullptr};
     if (job->plan->validations[phase]->len == 0)
         return true;
     g_autoptr(GHashTable) remembered = read_remembered(job, phase, error);
     if (!remembered)
         return false;
     g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)session_close);
-    Host host = {job, NULL, links};
+    Host host = {job, nullptr, links};
     const Tally *tally = &job->tally;
     const ValidationHost facts = {tally_total(tally),
                                   tally->of[KEY_COMPLETED],
                                   tally->of[KEY_SKIPPED],
                                   tally->of[KEY_FAILED],
-                                  job->run ? job->stage->name : NULL,
+                                  job->run ? job->stage->name : nullptr,
                                   &host,
                                   answer_query,
                                   remembered};
@@ -172,7 +172,7 @@ bool validate_alone(Job *job, Phase phase, Validated *validated, Error **error)
         return false;
     if (!job->run || !is_its_time(job, phase))
         return true;
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     const bool recorded = job_take_duty(job, &failure) && job_refresh(job, &failure) &&
                           (!is_its_time(job, phase) || validate_record(job, phase, validated, &failure));
     /* Anyone who may read can validate. */

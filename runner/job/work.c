@@ -9,9 +9,7 @@
 #include "step/marked.h"
 #include "step/move.h"
 
-enum {
-    BOOKKEEPING_LOCK_WAIT_SECONDS = 300
-};
+constexpr int BOOKKEEPING_LOCK_WAIT_SECONDS = 300;
 
 const char *work_describe_selector(Arena *arena, const Selector *selector)
 {
@@ -24,7 +22,7 @@ const char *work_describe_selector(Arena *arena, const Selector *selector)
         arena_add(arena, words, "--status %s", selector->statuses);
     if (selector->limit)
         arena_add(arena, words, "--limit %" PRId64, selector->limit);
-    return words->len ? arena_join(arena, words, " ") : NULL;
+    return words->len ? arena_join(arena, words, " ") : nullptr;
 }
 
 static bool turn_around(Job *job, Direction direction, Error **error)
@@ -74,7 +72,7 @@ bool work_check(Job *job, Error **error)
 /* Time of the rate that runners have reserved is given back, since they may be gone. */
 static bool announce(Job *job, const char *command, const Selector *selector, Error **error)
 {
-    g_autoptr(Fuse) fuse G_GNUC_UNUSED = fuse_light();
+    [[maybe_unused]] g_autoptr(Fuse) fuse = fuse_light();
     Outage outage = {.nodes = job->nodes};
     while (!presence_attach(job->presence, job->run, error) ||
            !run_set(job->ledger, job->run->id, error, "rate_clock = NULL") ||
@@ -107,7 +105,7 @@ static bool relies_on_images(const Plan *plan, const Step *step)
 static bool has_marks(const Job *job)
 {
     int64_t marks = 0;
-    return !session_int(job->ledger->session, &marks, NULL,
+    return !session_int(job->ledger->session, &marks, nullptr,
                         "SELECT count(*) FROM %s WHERE run_id = %" PRId64 " AND kind = 'mark'", job->ledger->event,
                         job->run->id) ||
            marks > 0 || job->tally.of[KEY_IN_DOUBT];
@@ -142,7 +140,7 @@ Work work_on(const Job *job, const Pace *pace, Step step, const Selection *selec
 
 bool work_await_turn(Job *job, Error **error)
 {
-    const Work work = work_on(job, &(Pace){0}, (Step){.from = KEY_PENDING}, &(Selection){0}, NULL);
+    const Work work = work_on(job, &(Pace){}, (Step){.from = KEY_PENDING}, &(Selection){}, nullptr);
     return presence_attach(job->presence, job->run, error) && engine_await_turn(&work, error) &&
            job_refresh(job, error);
 }
@@ -158,10 +156,10 @@ bool work_move(Job *job, const Selection *selection, Statuses statuses, KeyStatu
         Step step = move_step(job->arena, from, to, message, job->image_sets);
         if (from == KEY_IN_DOUBT && to == KEY_COMPLETED)
             step = marked_note_step(job->arena, step);
-        Work work = work_on(job, &pace, step, selection, NULL);
+        Work work = work_on(job, &pace, step, selection, nullptr);
         work.is_bookkeeping = true;
         work.claim.runner_id = 0;
-        Tally change = {0};
+        Tally change = {};
         const bool ok = engine_run(&work, &change, error);
         tally_add(&job->tally, &change);
         *moved += change.of[to];

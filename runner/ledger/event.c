@@ -8,7 +8,7 @@
 bool event_add(const Ledger *ledger, int64_t run_id, const char *kind, const char *detail, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autofree char *valid = detail ? g_utf8_make_valid(redact(arena, detail), -1) : NULL;
+    g_autofree char *valid = detail ? g_utf8_make_valid(redact(arena, detail), -1) : nullptr;
     /* The id keeps apart events of one instant, in their order if they come from one host. */
     const int64_t id = g_get_real_time() * 1000 + g_random_int_range(0, 1000);
     return session_exec(ledger->session, error,
@@ -27,7 +27,7 @@ GPtrArray *event_list(const Ledger *ledger, Arena *arena, int64_t run_id, Error 
                       " ORDER BY happened_at, id",
                       ledger->event, run_id);
     if (!arena_keep(arena, rows, (GDestroyNotify)rows_free))
-        return NULL;
+        return nullptr;
     GPtrArray *events = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++) {
         Event *event = arena_struct(arena, Event);

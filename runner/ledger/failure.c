@@ -4,11 +4,9 @@
 
 #include "base/text.h"
 
-enum {
-    LONGEST_CAUSE = 200,
-    MOST_CAUSES = 100, /* of a partition: a procedure may give each key a message of its own */
-    MOST_GROUPS = 20,
-};
+constexpr int LONGEST_CAUSE = 200;
+constexpr int MOST_CAUSES = 100; /* of a partition: a procedure may give each key a message of its own */
+constexpr int MOST_GROUPS = 20;
 
 /* A message without the values that differ from key to key. Its SQLSTATE and the names in it stay. */
 static const char *cause_of(Arena *arena, const char *message)
@@ -16,9 +14,9 @@ static const char *cause_of(Arena *arena, const char *message)
     static const char pattern[] = "(?<=entry |value: )'.*'(?= for )|(?<=value: )'.*" /* as MariaDB quotes values */
                                   "|(?<=value )\".*?\"(?= is )|(?<=: )\".*"          /* as PostgreSQL does */
                                   "|\\n.*|(?<=[ =(#:])-?[0-9][0-9.]*\\b";
-    g_autoptr(GRegex) values = g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) values = g_regex_new(pattern, G_REGEX_DOTALL, 0, nullptr);
     g_autofree char *valid = g_utf8_make_valid(message, -1);
-    g_autofree char *general = g_regex_replace_literal(values, valid, -1, 0, "#", 0, NULL);
+    g_autofree char *general = g_regex_replace_literal(values, valid, -1, 0, "#", 0, nullptr);
     return text_line(arena, general, LONGEST_CAUSE);
 }
 
@@ -66,7 +64,7 @@ bool failure_add(const Ledger *ledger, const Stage *stage, const char *filter, K
     g_autoptr(Rows) rows =
         session_query(ledger->session, error,
                       "SELECT thread_id, count(*), min(seq) FROM %s WHERE %s GROUP BY thread_id", stage->table, filter);
-    bool ok = rows != NULL;
+    bool ok = rows != nullptr;
     for (size_t row = 0; ok && row < rows_count(rows); row++) {
         const Share share = {stage->run_id, rows_int(rows, row, 0), status,
                              cause,         rows_int(rows, row, 1), rows_int(rows, row, 2)};
@@ -90,7 +88,7 @@ static bool count_out(const Ledger *ledger, Arena *arena, const Share *share, Er
     g_autoptr(Rows) held =
         session_query(session, error, "SELECT total, first_seq FROM %s WHERE %s", ledger->cause, same);
     if (!held || rows_count(held) == 0)
-        return held != NULL;
+        return held != nullptr;
     if (rows_int(held, 0, 0) <= share->count)
         return session_exec(session, error, "DELETE FROM %s WHERE %s", ledger->cause, same);
     int64_t first_seq = rows_int(held, 0, 1);
@@ -150,13 +148,13 @@ GPtrArray *failure_groups(const Ledger *ledger, Arena *arena, int64_t run_id, co
         group->cause = group->message;
         key_status_parse(rows_text(rows, row, 0), &group->status);
         /* A login that may read only the control tables still gets the causes. */
-        g_autoptr(Error) failure = NULL;
+        g_autoptr(Error) failure = nullptr;
         if (stage && !describe_first_key(group, ledger->session, arena, stage, rows_int(rows, row, 5), &failure) &&
             failure->class != ERROR_STATEMENT) {
             error_move(error, &failure);
-            return NULL;
+            return nullptr;
         }
         g_ptr_array_add(groups, group);
     }
-    return rows ? groups : NULL;
+    return rows ? groups : nullptr;
 }

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    MOST_RANGES = 8 /* beyond that, a list is cheaper to plan */
-};
+constexpr int MOST_RANGES = 8; /* beyond that, a list is cheaper to plan */
 
 static const char *const names[] = {"PENDING", "COMPLETED", "SKIPPED", "FAILED", "IN_DOUBT", "REVERTED", "CONFLICT"};
 static const char *const fields[] = {"pending", "completed", "skipped", "failed", "in_doubt", "reverted", "conflict"};
@@ -65,7 +63,7 @@ int64_t tally_troubled(const Tally *tally)
 
 Keys keys_range(int64_t first, int64_t last)
 {
-    return (Keys){first, last, last - first + 1, NULL};
+    return (Keys){first, last, last - first + 1, nullptr};
 }
 
 static int compare_seqs(const void *a, const void *b)
@@ -86,7 +84,7 @@ Keys keys_of_array(Arena *arena, GArray *seqs)
     }
     if (count == 0)
         return keys_range(1, 0);
-    return (Keys){list[0], list[count - 1], count, list[count - 1] - list[0] + 1 == count ? NULL : list};
+    return (Keys){list[0], list[count - 1], count, list[count - 1] - list[0] + 1 == count ? nullptr : list};
 }
 
 Keys keys_of_rows(Arena *arena, const Rows *rows)
@@ -117,7 +115,7 @@ Keys keys_slice(const Keys *keys, int64_t start, int64_t count)
     if (count <= 0)
         return keys_range(1, 0);
     const int64_t first = keys_at(keys, start), last = keys_at(keys, start + count - 1);
-    return (Keys){first, last, count, last - first + 1 == count ? NULL : keys->list + start};
+    return (Keys){first, last, count, last - first + 1 == count ? nullptr : keys->list + start};
 }
 
 int64_t keys_at(const Keys *keys, int64_t index)
@@ -149,7 +147,7 @@ const char *keys_sql(Arena *arena, const Keys *keys, const char *column)
     }
     if (ranges->len <= MOST_RANGES)
         return arena_printf(arena, "(%s)", arena_join(arena, ranges, " OR "));
-    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GString) list = g_string_new(nullptr);
     for (int64_t i = 0; i < keys->count; i++)
         g_string_append_printf(list, "%s%" PRId64, i ? "," : "", keys->list[i]);
     return arena_printf(arena, "%s IN (%s)", column, list->str);

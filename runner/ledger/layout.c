@@ -14,7 +14,7 @@ static void release(void *json)
 
 const json_t *layout_parse(Arena *arena, const char *text, Error **error)
 {
-    json_error_t fault = {0};
+    json_error_t fault = {};
     json_t *json = json_loads(text ? text : "", JSON_ALLOW_NUL, &fault);
     if (!json)
         error_set(error, ERROR_FATAL, "the control tables are damaged: %s", fault.text);

@@ -11,9 +11,9 @@
 static bool read_format(Ledger *ledger, Arena *arena, Error **error)
 {
     const char *schema = ledger->schema ? ledger->schema : catalog_current_schema(ledger->session, arena, error);
-    GPtrArray *found = schema ? catalog_list(ledger->session, arena, schema, FORMAT_TABLE, error) : NULL;
+    GPtrArray *found = schema ? catalog_list(ledger->session, arena, schema, FORMAT_TABLE, error) : nullptr;
     int64_t version = 0;
-    if (!found || (g_ptr_array_find_with_equal_func(found, FORMAT_TABLE, g_str_equal, NULL) &&
+    if (!found || (g_ptr_array_find_with_equal_func(found, FORMAT_TABLE, g_str_equal, nullptr) &&
                    !session_int(ledger->session, &version, error, "SELECT version FROM %s", ledger->format)))
         return false;
     if (version > LEDGER_FORMAT) {
@@ -33,11 +33,11 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
         if (schema && !g_str_equal(schema, "main")) {
             error_set(error, ERROR_REFUSED, "--schema %s: this database has no schemas", schema);
             error_hint(error, "Leave --schema out.");
-            return NULL;
+            return nullptr;
         }
-        schema = NULL;
+        schema = nullptr;
     } else if (!schema && !(schema = catalog_current_schema(session, arena, error))) {
-        return NULL;
+        return nullptr;
     }
     Ledger *ledger = arena_struct(arena, Ledger);
     *ledger = (Ledger){
@@ -58,7 +58,7 @@ Ledger *ledger_open(Session *session, Arena *arena, const char *schema, Error **
     if (read_format(ledger, arena, error))
         return ledger;
     if (!error_is(*error, ERROR_STATEMENT))
-        return NULL;
+        return nullptr;
     /* A login that may not read them can still check a plan. Any other command fails at its first query. */
     error_clear(error);
     ledger->exists = true;
@@ -145,7 +145,7 @@ static bool run_definitions(const Ledger *ledger, Arena *arena, Error **error)
 bool ledger_create(Ledger *ledger, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     ledger->exists = ledger->exists || run_definitions(ledger, arena, &failure);
     /* Another process may have been quicker. */
     if (!ledger->exists && failure->class != ERROR_CONNECTION && !read_format(ledger, arena, error))

@@ -3,9 +3,7 @@
 
 #include "sql/session.h"
 
-enum {
-    LEDGER_FORMAT = 1
-};
+constexpr int LEDGER_FORMAT = 1;
 
 /* The tables' names as SQL, and the connection that reaches them. A thread copies it and puts in its own session. */
 typedef struct {

@@ -40,9 +40,9 @@ GPtrArray *partition_list(const Ledger *ledger, Arena *arena, int64_t run_id, Ta
                                          "WHERE run_id = %" PRId64 " ORDER BY thread_id",
                                          ledger->partition, run_id);
     if (!rows)
-        return NULL;
+        return nullptr;
     GPtrArray *partitions = arena_list(arena);
-    Tally all = {0};
+    Tally all = {};
     for (size_t row = 0, rest = KEY_STATUS_COUNT + 1; row < rows_count(rows); row++) {
         Partition *partition = arena_struct(arena, Partition);
         *partition = (Partition){(int)rows_int(rows, row, rest), rows_int(rows, row, rest + 1),
@@ -58,7 +58,7 @@ GPtrArray *partition_list(const Ledger *ledger, Arena *arena, int64_t run_id, Ta
 bool partition_sum(const Ledger *ledger, int64_t run_id, Tally *sum, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    return partition_list(ledger, arena, run_id, sum, error) != NULL;
+    return partition_list(ledger, arena, run_id, sum, error) != nullptr;
 }
 
 bool partition_read(const Ledger *ledger, const Claim *claim, int thread_id, Tally *tally, Error **error)
@@ -124,10 +124,10 @@ bool partition_release(const Ledger *ledger, int64_t run_id, int64_t runner_id, 
 
 bool partition_is_unlocked(const Ledger *ledger, int64_t run_id, int thread_id)
 {
-    const bool is_unlocked =
-        session_begin(ledger->session, TRANSACTION_BATCH, NULL) &&
-        session_exec(ledger->session, NULL, "UPDATE %s SET epoch = epoch WHERE run_id = %" PRId64 " AND thread_id = %d",
-                     ledger->partition, run_id, thread_id);
+    const bool is_unlocked = session_begin(ledger->session, TRANSACTION_BATCH, nullptr) &&
+                             session_exec(ledger->session, nullptr,
+                                          "UPDATE %s SET epoch = epoch WHERE run_id = %" PRId64 " AND thread_id = %d",
+                                          ledger->partition, run_id, thread_id);
     session_rollback(ledger->session);
     return is_unlocked;
 }

@@ -18,7 +18,7 @@ const char *direction_name(Direction direction)
 
 const char *verdict_name(Verdict verdict)
 {
-    static const char *const names[] = {NULL, "passed", "failed"};
+    static const char *const names[] = {nullptr, "passed", "failed"};
     return names[verdict];
 }
 
@@ -53,7 +53,7 @@ static void read_controls(Cursor *cursor, RunControls *controls)
     controls->threads = next_int(cursor);
     controls->batch_ms = next_int(cursor);
     const char *rate = next_text(cursor);
-    controls->rate = rate ? g_ascii_strtod(rate, NULL) : -1;
+    controls->rate = rate ? g_ascii_strtod(rate, nullptr) : -1;
     controls->thread_tunings = next_int(cursor);
     controls->rate_tunings = next_int(cursor);
 }
@@ -93,7 +93,7 @@ static GPtrArray *select_runs(const Ledger *ledger, Arena *arena, const char *co
         ledger_now(ledger), ledger->run, condition);
     for (size_t row = 0; rows && row < rows_count(rows); row++)
         g_ptr_array_add(runs, read_run(arena, (Cursor){rows, row, 0}));
-    return rows ? runs : NULL;
+    return rows ? runs : nullptr;
 }
 
 bool run_find(const Ledger *ledger, Arena *arena, const char *name, int64_t number, Run **run, Error **error)
@@ -104,8 +104,8 @@ bool run_find(const Ledger *ledger, Arena *arena, const char *name, int64_t numb
                     arena_printf(arena, "id = (SELECT max(id) FROM %s WHERE " VISIBLE " AND name = %s%s)", ledger->run,
                                  bind_text(arena, name), numbered),
                     error);
-    *run = runs && runs->len ? runs->pdata[0] : NULL;
-    return runs != NULL;
+    *run = runs && runs->len ? runs->pdata[0] : nullptr;
+    return runs != nullptr;
 }
 
 GPtrArray *run_list(const Ledger *ledger, Arena *arena, const char *name, Error **error)
@@ -119,18 +119,18 @@ GPtrArray *run_list(const Ledger *ledger, Arena *arena, const char *name, Error 
 
 Run *run_require(const Ledger *ledger, Arena *arena, const char *name, int64_t number, Error **error)
 {
-    Run *run = NULL;
+    Run *run = nullptr;
     if (!run_find(ledger, arena, name, number, &run, error) || run)
         return run;
-    const GPtrArray *latest = run_list(ledger, arena, NULL, error);
+    const GPtrArray *latest = run_list(ledger, arena, nullptr, error);
     if (!latest)
-        return NULL;
+        return nullptr;
     GPtrArray *near = arena_list(arena);
     FOR_EACH (const Run, other, latest) {
         if (g_str_equal(other->name, name)) {
             error_set(error, ERROR_REFUSED, "plan \"%s\" has no run %" PRId64, name, number);
             error_hint(error, "Its latest run is %" PRId64 ".", other->number);
-            return NULL;
+            return nullptr;
         }
         GPtrArray *one = arena_list(arena);
         g_ptr_array_add(one, (void *)other->name);
@@ -143,7 +143,7 @@ Run *run_require(const Ledger *ledger, Arena *arena, const char *name, int64_t n
         error_hint(error, "Did you mean %s?", arena_join(arena, near, " or "));
     else
         error_hint(error, "`batchfix status` lists the staged plans. To start one, give the path of its file.");
-    return NULL;
+    return nullptr;
 }
 
 static bool report_gone(Error **error)
@@ -188,7 +188,7 @@ GPtrArray *run_list_staging(const Ledger *ledger, Arena *arena, Error **error)
         session_query(ledger->session, error, "SELECT DISTINCT name FROM %s WHERE NOT " VISIBLE, ledger->run);
     for (size_t row = 0; rows && row < rows_count(rows); row++)
         g_ptr_array_add(names, arena_copy(arena, rows_text(rows, row, 0)));
-    return rows ? names : NULL;
+    return rows ? names : nullptr;
 }
 
 bool run_begin(const Ledger *ledger, const char *name, int64_t number, int64_t *run_id, Error **error)
@@ -248,21 +248,22 @@ bool run_withdraw(const Ledger *ledger, int64_t run_id, Error **error)
 void run_sweep(const Ledger *ledger, const char *name)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Rows) rows = session_query(ledger->session, NULL, "SELECT id FROM %s WHERE name = %s AND NOT " VISIBLE,
+    g_autoptr(Rows) rows = session_query(ledger->session, nullptr, "SELECT id FROM %s WHERE name = %s AND NOT " VISIBLE,
                                          ledger->run, bind_text(arena, name));
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         const int64_t run_id = rows_int(rows, row, 0);
-        if (stage_drop(ledger, run_id, NULL) && delete_records(ledger, run_id, NULL))
-            session_exec(ledger->session, NULL, "DELETE FROM %s WHERE id = %" PRId64, ledger->run, run_id);
+        if (stage_drop(ledger, run_id, nullptr) && delete_records(ledger, run_id, nullptr))
+            session_exec(ledger->session, nullptr, "DELETE FROM %s WHERE id = %" PRId64, ledger->run, run_id);
     }
 }
 
 void run_drop_orphans(const Ledger *ledger, int64_t run_id)
 {
     int64_t runs = 0;
-    if (session_int(ledger->session, &runs, NULL, "SELECT count(*) FROM %s WHERE id = %" PRId64, ledger->run, run_id) &&
+    if (session_int(ledger->session, &runs, nullptr, "SELECT count(*) FROM %s WHERE id = %" PRId64, ledger->run,
+                    run_id) &&
         runs == 0)
-        stage_drop(ledger, run_id, NULL);
+        stage_drop(ledger, run_id, nullptr);
 }
 
 bool run_reserve_rate(const Ledger *ledger, int64_t run_id, int64_t microseconds, int64_t *wait, Error **error)

@@ -7,10 +7,8 @@
 #include "ledger/partition.h"
 #include "sql/dialect.h"
 
-enum {
-    SILENT_AFTER_SECONDS = 8,
-    SECONDS_AN_HOUR = 3600,
-};
+constexpr int SILENT_AFTER_SECONDS = 8;
+constexpr int SECONDS_AN_HOUR = 3600;
 
 static bool insert_runner(const Ledger *ledger, const char *name, int64_t id, Error **error)
 {
@@ -33,7 +31,7 @@ bool runner_join(const Ledger *ledger, const char *name, int64_t *id, Error **er
     FOR_EACH (const Runner, runner, runners) {
         if (runner->health == RUNNER_ALIVE)
             continue;
-        partition_release(ledger, runner->run_id, runner->id, NULL); /* else its tenure runs out by itself */
+        partition_release(ledger, runner->run_id, runner->id, nullptr); /* else its tenure runs out by itself */
         if (!runner_leave(ledger, runner->id, error))
             return false;
     }
@@ -123,7 +121,7 @@ GPtrArray *runner_list(const Ledger *ledger, Arena *arena, const char *name, Err
         runner->health = judge(ledger, arena, runner, rows_text(rows, row, 11), rows_text(rows, row, 12));
         g_ptr_array_add(runners, runner);
     }
-    return rows ? runners : NULL;
+    return rows ? runners : nullptr;
 }
 
 bool runner_sample(const Ledger *ledger, int64_t id, const Heartbeat *heartbeat, int64_t microseconds, int64_t moved,
@@ -147,7 +145,7 @@ static bool find_living(const Ledger *ledger, Arena *arena, const char *name, in
         if (runner->id == id && runner->health == RUNNER_ALIVE)
             *found = runner;
     }
-    return runners != NULL;
+    return runners != nullptr;
 }
 
 bool duty_take(const Ledger *ledger, Arena *arena, const char *name, int64_t runner_id, const Runner **holder,
@@ -155,14 +153,14 @@ bool duty_take(const Ledger *ledger, Arena *arena, const char *name, int64_t run
 {
     Session *session = ledger->session;
     const char *bound = bind_text(arena, name);
-    *holder = NULL;
+    *holder = nullptr;
     for (int64_t taken = 0; taken != 1;) {
         g_autoptr(Rows) rows =
             session_query(session, error, "SELECT holder_id FROM %s WHERE name = %s", ledger->plan, bound);
         if (!rows)
             return false;
         if (rows_count(rows) == 0) {
-            g_autoptr(Error) failure = NULL;
+            g_autoptr(Error) failure = nullptr;
             if (!session_change(session, &taken, &failure, "INSERT INTO %s (name, holder_id) VALUES (%s, %" PRId64 ")",
                                 ledger->plan, bound, runner_id) &&
                 !g_str_has_prefix(failure->sqlstate, "23")) /* another runner added the row first */
@@ -201,5 +199,5 @@ bool duty_confirm(const Ledger *ledger, const char *name, int64_t runner_id, Err
 
 bool duty_release(const Ledger *ledger, const char *name, int64_t runner_id, Error **error)
 {
-    return hand_over(ledger, name, runner_id, "NULL", NULL, error);
+    return hand_over(ledger, name, runner_id, "NULL", nullptr, error);
 }

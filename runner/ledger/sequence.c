@@ -8,10 +8,8 @@
 
 #define PATIENCE (60 * G_TIME_SPAN_SECOND)
 
-enum {
-    FIRST_PAUSE_MICROSECONDS = 1000,
-    LONGEST_PAUSE_MICROSECONDS = 32000,
-};
+constexpr int FIRST_PAUSE_MICROSECONDS = 1000;
+constexpr int LONGEST_PAUSE_MICROSECONDS = 32000;
 
 enum {
     AT_NAME,
@@ -36,7 +34,7 @@ static Reading *read_row(Arena *arena, const Rows *rows, size_t row, Error **err
     Moment today;
     if (!moment_parse(date->data, date->length, &today)) {
         error_set(error, ERROR_FATAL, "cannot read the server's date \"%s\"", date->data);
-        return NULL;
+        return nullptr;
     }
     Reading *reading = arena_struct(arena, Reading);
     reading->period = rows_int(rows, row, AT_PERIOD);
@@ -52,7 +50,7 @@ static Reading *read_row(Arena *arena, const Rows *rows, size_t row, Error **err
     };
     sequence->next = sequence->resets_yearly && today.year > reading->period ? sequence->start : reading->next_value;
     const int month = today.year < sequence->year ? 1 : today.month;
-    return serial_parse(arena, sequence->format, sequence->year, month, &sequence->serial, error) ? reading : NULL;
+    return serial_parse(arena, sequence->format, sequence->year, month, &sequence->serial, error) ? reading : nullptr;
 }
 
 static GPtrArray *read_rows(const Ledger *ledger, Arena *arena, const char *condition, Error **error)
@@ -67,10 +65,10 @@ static GPtrArray *read_rows(const Ledger *ledger, Arena *arena, const char *cond
     for (size_t row = 0; rows && row < rows_count(rows); row++) {
         Reading *reading = read_row(arena, rows, row, error);
         if (!reading)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(readings, reading);
     }
-    return rows ? readings : NULL;
+    return rows ? readings : nullptr;
 }
 
 GPtrArray *sequence_list(const Ledger *ledger, Arena *arena, Error **error)
@@ -85,7 +83,7 @@ int64_t sequence_left(const Sequence *sequence)
 
 static bool is_name(const char *name)
 {
-    return g_utf8_validate(name, -1, NULL) && g_regex_match_simple("^\\w[\\w.-]{0,199}\\z", name, 0, 0);
+    return g_utf8_validate(name, -1, nullptr) && g_regex_match_simple("^\\w[\\w.-]{0,199}\\z", name, 0, 0);
 }
 
 static bool check_definition(Arena *arena, const Sequence *sequence, Error **error)
@@ -113,7 +111,7 @@ static bool check_definition(Arena *arena, const Sequence *sequence, Error **err
 bool sequence_create(Ledger *ledger, const Sequence *sequence, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if (!check_definition(arena, sequence, error) || !ledger_create(ledger, error))
         return false;
     if (session_exec(ledger->session, &failure,
@@ -156,20 +154,20 @@ static const Reading *read_with_room(const Ledger *ledger, Arena *arena, const c
 {
     const char *condition = is_name(name) ? arena_printf(arena, "name = %s", bind_text(arena, name)) : "1 = 0";
     const GPtrArray *found = read_rows(ledger, arena, condition, error);
-    const Reading *reading = found && found->len ? found->pdata[0] : NULL;
+    const Reading *reading = found && found->len ? found->pdata[0] : nullptr;
     if (reading && count <= sequence_left(&reading->sequence))
         return reading;
     if (reading)
         refuse_exhausted(arena, &reading->sequence, count, error);
     else if (found)
         refuse_unknown(ledger, arena, name, error);
-    return NULL;
+    return nullptr;
 }
 
 const Sequence *sequence_peek(const Ledger *ledger, Arena *arena, const char *name, int64_t count, Error **error)
 {
     const Reading *reading = read_with_room(ledger, arena, name, count, error);
-    return reading ? &reading->sequence : NULL;
+    return reading ? &reading->sequence : nullptr;
 }
 
 /* Compare and set, with no transaction that a frozen process could leave open. The period never goes back and the value
@@ -185,12 +183,12 @@ const Sequence *sequence_draw(const Ledger *ledger, Arena *arena, const char *na
                                         " WHERE name = %s AND period = %" PRId64 " AND next_value = %" PRId64,
                                         ledger->sequence, reading->sequence.year, reading->sequence.next + count,
                                         bind_text(arena, name), reading->period, reading->next_value))
-            return NULL;
+            return nullptr;
         if (taken == 1)
             return &reading->sequence;
         if (g_get_monotonic_time() >= deadline || !interrupt_sleep(g_random_int_range(0, pause))) {
             error_set(error, ERROR_CONTENTION, "others kept drawing from sequence \"%s\"; no number was taken", name);
-            return NULL;
+            return nullptr;
         }
     }
 }

@@ -5,10 +5,8 @@
 #include "base/text.h"
 #include "odbc/bind.h"
 
-enum {
-    LONGEST_FORMAT = 80,
-    MOST_DIGITS = 18,
-};
+constexpr int LONGEST_FORMAT = 80;
+constexpr int MOST_DIGITS = 18;
 
 static bool refuse(Arena *arena, const char *format, const char *fault, Error **error)
 {
@@ -23,7 +21,7 @@ static size_t read_number(const char *at, int *width)
     const size_t digits = strspn(at + 1, G_CSET_DIGITS);
     if (at[digits + 1] != 'n' || (digits && at[1] != '0') || digits > 3)
         return 0;
-    *width = (int)g_ascii_strtoll(at + 1, NULL, 10);
+    *width = (int)g_ascii_strtoll(at + 1, nullptr, 10);
     return digits + 2;
 }
 
@@ -46,8 +44,8 @@ bool serial_parse(Arena *arena, const char *format, int year, int month, Serial 
         return refuse(arena, format, "holds a control character, or is not UTF-8", error);
     if (g_utf8_strlen(format, -1) > LONGEST_FORMAT)
         return refuse(arena, format, arena_printf(arena, "is longer than %d characters", LONGEST_FORMAT), error);
-    *serial = (Serial){0};
-    g_autoptr(GString) text = g_string_new(NULL);
+    *serial = (Serial){};
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (const char *at = format; *at;) {
         const size_t number = *at == '%' ? read_number(at, &serial->width) : 0;
         if (*at != '%') {

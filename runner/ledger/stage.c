@@ -8,9 +8,7 @@
 #include "sql/dialect.h"
 #include "sql/transfer.h"
 
-enum {
-    LONGEST_LABEL_VALUE = 80
-};
+constexpr int LONGEST_LABEL_VALUE = 80;
 
 Stage *stage_new(Arena *arena)
 {
@@ -23,7 +21,7 @@ Stage *stage_new(Arena *arena)
 
 static bool name_is_taken(const Stage *stage, const char *name, const char *quoted)
 {
-    static const char *const own[] = {"seq", "thread_id", "status", "attempts", "error", NULL};
+    static const char *const own[] = {"seq", "thread_id", "status", "attempts", "error", nullptr};
     g_autofree char *lower = g_ascii_strdown(name, -1);
     FOR_EACH (const StageColumn, key, stage->keys) {
         if (g_ascii_strcasecmp(key->stored, quoted) == 0)
@@ -46,7 +44,7 @@ void stage_add_key(Stage *stage, const Session *session, Arena *arena, const Col
 void stage_add_carried(Stage *stage, Arena *arena, const Column *column)
 {
     StageColumn *carried = arena_struct(arena, StageColumn);
-    *carried = (StageColumn){column, arena_printf(arena, "bf_c%u", stage->carried->len + 1), NULL};
+    *carried = (StageColumn){column, arena_printf(arena, "bf_c%u", stage->carried->len + 1), nullptr};
     g_ptr_array_add(stage->carried, carried);
 }
 
@@ -77,7 +75,7 @@ void stage_assign(Stage *stage, const Ledger *ledger, Arena *arena, int64_t run_
     stage->work = stage_sibling(stage, ledger->session, arena, "work");
     stage->data = stage_sibling(stage, ledger->session, arena, "data");
     stage->rejected = stage_sibling(stage, ledger->session, arena, "rejected");
-    stage->source = dialect_table(ledger->session, arena, stage->work, "bf_w", NULL);
+    stage->source = dialect_table(ledger->session, arena, stage->work, "bf_w", nullptr);
     if (stage->carried->len)
         stage->source = arena_printf(arena, "%s %s %s AS bf_d ON bf_d.bf_line_id = bf_w.bf_row", stage->source,
                                      session_dialect(ledger->session)->ordered_join, stage->data);
@@ -114,7 +112,7 @@ static void restore_files(Arena *arena, const json_t *list, GPtrArray *files)
 const StageFile *stage_file_of(const Stage *stage, int64_t row)
 {
     const int64_t place = row / STAGE_FILE_STRIDE;
-    return row > 0 && place < stage->files->len ? stage->files->pdata[place] : NULL;
+    return row > 0 && place < stage->files->len ? stage->files->pdata[place] : nullptr;
 }
 
 const char *stage_store(const Stage *stage, Arena *arena)
@@ -131,7 +129,7 @@ Stage *stage_restore(const Ledger *ledger, Arena *arena, int64_t run_id, const c
 {
     const json_t *json = layout_parse(arena, stored, error);
     if (!json)
-        return NULL;
+        return nullptr;
     Stage *stage = stage_new(arena);
     stage->target_schema = layout_string(json, "schema");
     stage->target_name = layout_string(json, "table");
@@ -153,8 +151,8 @@ Stage *stage_restore(const Ledger *ledger, Arena *arena, int64_t run_id, const c
 GPtrArray *stage_columns(const Stage *stage, Arena *arena)
 {
     GPtrArray *columns = arena_list(arena);
-    g_ptr_array_extend(columns, stage->keys, NULL, NULL);
-    g_ptr_array_extend(columns, stage->carried, NULL, NULL);
+    g_ptr_array_extend(columns, stage->keys, nullptr, nullptr);
+    g_ptr_array_extend(columns, stage->carried, nullptr, nullptr);
     return columns;
 }
 
@@ -201,7 +199,7 @@ const char *stage_key_label(const Stage *stage, Session *session, Arena *arena, 
         transfer_select(session, names, stage_types(arena, stage->keys),
                         arena_printf(arena, "FROM %s WHERE seq = %" PRId64, stage->table, seq), error);
     if (!rows)
-        return NULL;
+        return nullptr;
     return rows_count(rows) ? stage_label_values(stage, arena, rows_value(rows, 0, 0)) : "(unknown)";
 }
 
@@ -241,7 +239,7 @@ static GPtrArray *own_extras(const Stage *stage, Arena *arena, const GPtrArray *
 {
     GPtrArray *own = arena_list(arena), *carried = stage_work_names(arena, stage->carried);
     FOR_EACH (StageExtra, extra, extras) {
-        if (!g_ptr_array_find_with_equal_func(carried, extra->name, g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(carried, extra->name, g_str_equal, nullptr))
             g_ptr_array_add(own, extra);
     }
     return own;
@@ -296,7 +294,7 @@ bool stage_complete(const Stage *stage, Session *session, const GPtrArray *extra
 GPtrArray *stage_list(const Ledger *ledger, Arena *arena, int64_t run_id, Error **error)
 {
     const char *schema = ledger->schema ? ledger->schema : catalog_current_schema(ledger->session, arena, error);
-    return schema ? catalog_list(ledger->session, arena, schema, name_prefix(arena, run_id), error) : NULL;
+    return schema ? catalog_list(ledger->session, arena, schema, name_prefix(arena, run_id), error) : nullptr;
 }
 
 bool stage_drop(const Ledger *ledger, int64_t run_id, Error **error)

@@ -6,12 +6,10 @@
 #include "lua/tables.h"
 #include "lua/values.h"
 
-enum {
-    MAX_DEPTH = 64,
-    SHOWN_ROWS = 10,
-    SHOWN_COLUMNS = 12,
-    SHOWN_CELL_CHARACTERS = 40,
-};
+constexpr int MAX_DEPTH = 64;
+constexpr int SHOWN_ROWS = 10;
+constexpr int SHOWN_COLUMNS = 12;
+constexpr int SHOWN_CELL_CHARACTERS = 40;
 
 /* Counts an assertion that takes `count` values and then, if the user likes, a message. */
 static Arena *begin(lua_State *lua, int count)
@@ -23,7 +21,7 @@ static Arena *begin(lua_State *lua, int count)
     return sandbox_scratch(lua);
 }
 
-static _Noreturn void fail(lua_State *lua, int message_index, const char *expected, const char *actual)
+[[noreturn]] static void fail(lua_State *lua, int message_index, const char *expected, const char *actual)
 {
     const char *message = lua_tostring(lua, message_index);
     sandbox_raise(lua, "%s%sexpected %s, got %s", message ? message : "", message ? ": " : "", expected, actual);
@@ -58,7 +56,7 @@ static const char *find_difference(lua_State *lua, Arena *scratch, int depth)
 {
     const int expected = lua_absindex(lua, -2), actual = expected + 1, keys = actual + 1, key = keys + 1;
     if (are_equal(lua, expected, actual))
-        return NULL;
+        return nullptr;
     if (!lua_istable(lua, expected) || !lua_istable(lua, actual))
         return "";
     if (depth == MAX_DEPTH)
@@ -68,14 +66,15 @@ static const char *find_difference(lua_State *lua, Arena *scratch, int depth)
             tables_push_entry(lua, expected, keys, i);
             lua_pushvalue(lua, key);
             lua_rawget(lua, actual);
-            const char *path = side == expected || lua_isnil(lua, -2) ? find_difference(lua, scratch, depth + 1) : NULL;
+            const char *path =
+                side == expected || lua_isnil(lua, -2) ? find_difference(lua, scratch, depth + 1) : nullptr;
             if (path)
                 return arena_printf(scratch, "%s%s", describe_key(lua, key, scratch), path);
             lua_settop(lua, keys);
         }
         lua_settop(lua, actual);
     }
-    return NULL;
+    return nullptr;
 }
 
 static int assert_equal(lua_State *lua)
@@ -172,12 +171,12 @@ static const char *draw_rows(const Rows *rows, Arena *arena)
 {
     const size_t width = MIN(rows_width(rows), (size_t)SHOWN_COLUMNS);
     const size_t last_line = MIN(rows_count(rows), (size_t)SHOWN_ROWS);
-    long widths[SHOWN_COLUMNS] = {0};
+    long widths[SHOWN_COLUMNS] = {};
     for (size_t line = 0; line <= last_line; line++) {
         for (size_t column = 0; column < width; column++)
             widths[column] = MAX(widths[column], g_utf8_strlen(cell_text(rows, line, column, arena), -1));
     }
-    GString *drawn = g_string_new(NULL);
+    GString *drawn = g_string_new(nullptr);
     for (size_t line = 0; line <= last_line; line++) {
         g_string_append_c(drawn, '\n');
         long padding = 0;
@@ -199,7 +198,7 @@ static int assert_no_rows(lua_State *lua)
         return assert_that(lua, empty, "no rows");
     }
     suite_of(lua)->assertions++;
-    const Rows *rows = queries_run(lua, NULL, SHOWN_ROWS + 1, &scratch);
+    const Rows *rows = queries_run(lua, nullptr, SHOWN_ROWS + 1, &scratch);
     const size_t count = rows_count(rows);
     if (count > 0)
         sandbox_raise(lua, "expected no rows, got %s%s:%s", count > SHOWN_ROWS ? "more than " : "",
@@ -217,7 +216,7 @@ static int assert_called(lua_State *lua)
     lua_settop(lua, 2);
     if (lua_isnil(lua, 2))
         sandbox_raise(lua, "assertion failed: got %s", values_describe(lua, 1, sandbox_scratch(lua)));
-    sandbox_raise(lua, "%s", luaL_tolstring(lua, 2, NULL));
+    sandbox_raise(lua, "%s", luaL_tolstring(lua, 2, nullptr));
 }
 
 void assertions_open(lua_State *lua, Suite *suite)
@@ -225,8 +224,8 @@ void assertions_open(lua_State *lua, Suite *suite)
     static const luaL_Reg functions[] = {
         {"equal", assert_equal},     {"same", assert_same},       {"near", assert_near},
         {"between", assert_between}, {"is_true", assert_true},    {"is_false", assert_false},
-        {"is_nil", assert_nil},      {"no_rows", assert_no_rows}, {NULL, NULL}};
-    static const luaL_Reg metamethods[] = {{"__call", assert_called}, {NULL, NULL}};
+        {"is_nil", assert_nil},      {"no_rows", assert_no_rows}, {nullptr, nullptr}};
+    static const luaL_Reg metamethods[] = {{"__call", assert_called}, {nullptr, nullptr}};
     lua_newtable(lua);
     suite_add_functions(lua, suite, functions);
     lua_pushvalue(lua, -1);

@@ -9,7 +9,7 @@ static const char *skip_long_brackets(const char *at)
 {
     const size_t level = *at == '[' ? strspn(at + 1, "=") : 0;
     if (*at != '[' || at[1 + level] != '[')
-        return NULL;
+        return nullptr;
     for (at += level + 2; *at; at++) {
         if (*at == ']' && strspn(at + 1, "=") == level && at[1 + level] == ']')
             return at + level + 2;
@@ -87,5 +87,5 @@ bool lexeme_is_any(const Lexeme *lexeme, const char *const *texts)
 {
     while (*texts && !lexeme_is(lexeme, *texts))
         texts++;
-    return *texts != NULL;
+    return *texts != nullptr;
 }

@@ -8,13 +8,11 @@
 #include "lua/tables.h"
 #include "lua/values.h"
 
-enum {
-    MAX_LIST_ITEMS = 4 * 1024 * 1024, /* more than fit in the sandbox's memory */
-    FIXED_SEED = 1,
-};
+constexpr int MAX_LIST_ITEMS = 4 * 1024 * 1024; /* more than fit in the sandbox's memory */
+constexpr int FIXED_SEED = 1;
 
 static const unsigned char checks_source[] = {
-#include "validations/checks.lua.inc"
+#embed "../../validations/checks.lua"
 };
 
 /* A guard looks at the arguments of one of Lua's own functions, which is its upvalue, and then lets that run. */
@@ -128,7 +126,7 @@ static int keep_printed(lua_State *lua)
 {
     for (int i = 1, count = lua_gettop(lua); i <= count; i++) {
         sandbox_print(lua, i > 1 ? " " : "");
-        sandbox_print(lua, luaL_tolstring(lua, i, NULL));
+        sandbox_print(lua, luaL_tolstring(lua, i, nullptr));
         lua_pop(lua, 1);
     }
     sandbox_print(lua, "\n");
@@ -147,13 +145,13 @@ static int require_built_in(lua_State *lua)
 }
 
 static const char *const withheld_globals[] = {
-    "collectgarbage", "coroutine", "debug", "dofile", "io", "load", "loadfile", "os", "package", "warn", NULL,
+    "collectgarbage", "coroutine", "debug", "dofile", "io", "load", "loadfile", "os", "package", "warn", nullptr,
 };
 
 static int refuse_global(lua_State *lua)
 {
-    static const char *const of_validations[] = {"describe", "it", "recall", "remember", "run", NULL};
-    const char *name = luaL_tolstring(lua, 2, NULL);
+    static const char *const of_validations[] = {"describe", "it", "recall", "remember", "run", nullptr};
+    const char *name = luaL_tolstring(lua, 2, nullptr);
     if (g_strv_contains(withheld_globals, name))
         sandbox_raise(lua, "\"%s\" is not available in the sandbox", name);
     if (g_strv_contains(of_validations, name))
@@ -194,25 +192,27 @@ static void open_guarded(lua_State *lua, const char *name, lua_CFunction open, c
 
 int library_open(lua_State *lua)
 {
-    static const luaL_Reg base[] = {
-        {"setmetatable", guard_setmetatable}, {"xpcall", guard_xpcall}, {"tonumber", guard_tonumber}, {NULL, NULL}};
+    static const luaL_Reg base[] = {{"setmetatable", guard_setmetatable},
+                                    {"xpcall", guard_xpcall},
+                                    {"tonumber", guard_tonumber},
+                                    {nullptr, nullptr}};
     static const luaL_Reg string[] = {{"rep", guard_rep},       {"find", guard_find}, {"match", guard_match},
-                                      {"gmatch", guard_gmatch}, {"gsub", guard_gsub}, {NULL, NULL}};
+                                      {"gmatch", guard_gmatch}, {"gsub", guard_gsub}, {nullptr, nullptr}};
     static const luaL_Reg table[] = {
-        {"insert", guard_list}, {"remove", guard_list}, {"sort", guard_list}, {"move", guard_move}, {NULL, NULL}};
+        {"insert", guard_list}, {"remove", guard_list}, {"sort", guard_list}, {"move", guard_move}, {nullptr, nullptr}};
     static const luaL_Reg own[] = {{"print", keep_printed},
                                    {"require", require_built_in},
                                    {"pairs", tables_pairs},
                                    {"next", tables_next},
-                                   {NULL, NULL}};
+                                   {nullptr, nullptr}};
 
-    open_guarded(lua, LUA_UTF8LIBNAME, luaopen_utf8, NULL);
+    open_guarded(lua, LUA_UTF8LIBNAME, luaopen_utf8, nullptr);
     open_guarded(lua, LUA_TABLIBNAME, luaopen_table, table);
     open_guarded(lua, LUA_STRLIBNAME, luaopen_string, string);
     lua_pushnil(lua);
     lua_setfield(lua, -2, "dump");
 
-    open_guarded(lua, LUA_MATHLIBNAME, luaopen_math, NULL);
+    open_guarded(lua, LUA_MATHLIBNAME, luaopen_math, nullptr);
     lua_getfield(lua, -1, "randomseed");
     lua_setfield(lua, LUA_REGISTRYINDEX, "randomseed");
     lua_pushcfunction(lua, seed_as_told);

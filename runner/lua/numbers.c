@@ -10,9 +10,7 @@
 #define RELATIVE_DRIFT 1e-9
 #define MOST_DRIFT 1e-5
 
-enum {
-    SLOW_DIGITS = 100
-};
+constexpr int SLOW_DIGITS = 100;
 
 typedef bool (*Operation)(const Decimal *a, const Decimal *b, Decimal *result);
 
@@ -64,7 +62,7 @@ static double as_double(const Decimal *number)
 {
     char text[DECIMAL_TEXT_SIZE];
     decimal_format(number, text);
-    return g_ascii_strtod(text, NULL);
+    return g_ascii_strtod(text, nullptr);
 }
 
 /* A sum of many floats, which is all that SQLite has for money, drifts further than its last digits. */
@@ -184,7 +182,7 @@ static int concatenate(lua_State *lua)
     for (int i = 1; i <= 2; i++) {
         if (!lua_isstring(lua, i) && !numbers_decimal_text(lua, i))
             sandbox_raise(lua, "cannot concatenate %s", values_describe(lua, i, sandbox_scratch(lua)));
-        luaL_tolstring(lua, i, NULL);
+        luaL_tolstring(lua, i, nullptr);
     }
     lua_concat(lua, 2);
     return 1;
@@ -193,10 +191,10 @@ static int concatenate(lua_State *lua)
 void numbers_open(lua_State *lua)
 {
     static const luaL_Reg methods[] = {
-        {"round", round_to_places}, {"abs", absolute}, {"equals", is_equal}, {NULL, NULL}};
+        {"round", round_to_places}, {"abs", absolute}, {"equals", is_equal}, {nullptr, nullptr}};
     static const luaL_Reg metamethods[] = {{"__unm", negate},  {"__lt", is_less},       {"__le", is_at_most},
                                            {"__eq", is_equal}, {"__tostring", to_text}, {"__concat", concatenate},
-                                           {NULL, NULL}};
+                                           {nullptr, nullptr}};
     static const struct {
         const char *name;
         Operation operation;

@@ -4,11 +4,9 @@
 
 #include "lua/sandbox.h"
 
-enum {
-    MAX_CAPTURES = 32,
-    MAX_DEPTH = 250, /* Lua gives up before this */
-    STEPS_BETWEEN_CHECKS = 20000,
-};
+constexpr int MAX_CAPTURES = 32;
+constexpr int MAX_DEPTH = 250; /* Lua gives up before this */
+constexpr int STEPS_BETWEEN_CHECKS = 20000;
 
 typedef struct {
     const char *start, *end; /* `end` is NULL while it is open */
@@ -37,7 +35,7 @@ static void count_steps(Walk *walk, size_t steps)
 static const char *give_up(Walk *walk)
 {
     walk->malformed = true;
-    return NULL;
+    return nullptr;
 }
 
 static bool in_class(char character, char class)
@@ -45,7 +43,7 @@ static bool in_class(char character, char class)
     static const char names[] = "acdglpsuwx";
     static const guint16 traits[] = {G_ASCII_ALPHA, G_ASCII_CNTRL, G_ASCII_DIGIT, G_ASCII_GRAPH, G_ASCII_LOWER,
                                      G_ASCII_PUNCT, G_ASCII_SPACE, G_ASCII_UPPER, G_ASCII_ALNUM, G_ASCII_XDIGIT};
-    const char *name = g_ascii_isalpha(class) ? strchr(names, g_ascii_tolower(class)) : NULL;
+    const char *name = g_ascii_isalpha(class) ? strchr(names, g_ascii_tolower(class)) : nullptr;
     if (!name)
         return character == class;
     const bool has = (g_ascii_table[(guchar)character] & traits[name - names]) || (*name == 's' && character == '\v');
@@ -89,7 +87,7 @@ static const char *walk_capture(Walk *walk, const char *text, const char *item)
     if (*item == '(') {
         if (walk->capture_count == MAX_CAPTURES)
             return give_up(walk);
-        walk->captures[walk->capture_count++] = (Capture){text, NULL};
+        walk->captures[walk->capture_count++] = (Capture){text, nullptr};
         const char *end = walk_from(walk, text, item + 1);
         walk->capture_count--;
         return end;
@@ -98,7 +96,7 @@ static const char *walk_capture(Walk *walk, const char *text, const char *item)
         if (!walk->captures[i].end) {
             walk->captures[i].end = text;
             const char *end = walk_from(walk, text, item + 1);
-            walk->captures[i].end = NULL;
+            walk->captures[i].end = nullptr;
             return end;
         }
     }
@@ -112,7 +110,7 @@ static const char *walk_repetition(Walk *walk, const char *text, const char *ite
     while (!lazy && at < limit && in_item(walk, *at, item, quantifier))
         at++;
     if (*quantifier == '+' && at == text++)
-        return NULL;
+        return nullptr;
     for (;; at += lazy ? 1 : -1) {
         const char *end = walk_from(walk, at, quantifier + 1);
         if (end || walk->malformed || (lazy ? at == limit || !in_item(walk, *at, item, quantifier) : at == text))
@@ -123,21 +121,21 @@ static const char *walk_repetition(Walk *walk, const char *text, const char *ite
 static const char *skip_balanced(Walk *walk, const char *text, const char *pair)
 {
     if (text == walk->subject_end || *text != pair[0])
-        return NULL;
+        return nullptr;
     for (ptrdiff_t open = 1; ++text < walk->subject_end;) {
         count_steps(walk, 1);
         open += *text == pair[1] ? -1 : *text == pair[0];
         if (open == 0)
             return text + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *skip_literal(Walk *walk, const char *text, const char *literal, const char *literal_end)
 {
     const size_t length = (size_t)(literal_end - literal);
     count_steps(walk, 1 + length / 16);
-    return (size_t)(walk->subject_end - text) >= length && memcmp(text, literal, length) == 0 ? text + length : NULL;
+    return (size_t)(walk->subject_end - text) >= length && memcmp(text, literal, length) == 0 ? text + length : nullptr;
 }
 
 /* %b, %f and %1, which take no quantifier. Moves `*item` past it. */
@@ -153,7 +151,7 @@ static const char *skip_special(Walk *walk, const char *text, const char **item)
     if (kind == 'f') {
         *item = *rest == '[' ? find_item_end(walk, rest) : give_up(walk);
         const char *before = text > walk->subject ? text - 1 : "";
-        return *item && !in_item(walk, *before, rest, *item) && in_item(walk, *text, rest, *item) ? text : NULL;
+        return *item && !in_item(walk, *before, rest, *item) && in_item(walk, *text, rest, *item) ? text : nullptr;
     }
     const int number = kind - '1';
     *item = rest;
@@ -168,20 +166,20 @@ static const char *walk_items(Walk *walk, const char *text, const char *item)
         if (*item == '(' || *item == ')')
             return walk_capture(walk, text, item);
         if (*item == '$' && item + 1 == walk->pattern_end)
-            return text == walk->subject_end ? text : NULL;
+            return text == walk->subject_end ? text : nullptr;
         if (*item == '%' && (item[1] == 'b' || item[1] == 'f' || g_ascii_isdigit(item[1]))) {
             text = skip_special(walk, text, &item);
             continue;
         }
         const char *end = find_item_end(walk, item);
         if (!end)
-            return NULL;
+            return nullptr;
         const bool matches = text < walk->subject_end && in_item(walk, *text, item, end);
         const bool optional = *end == '*' || *end == '-' || *end == '?';
         if (matches && (optional || *end == '+'))
             return walk_repetition(walk, text, item, end);
         if (!optional)
-            text = matches ? text + 1 : NULL;
+            text = matches ? text + 1 : nullptr;
         item = end + optional;
     }
     return text;
@@ -209,7 +207,7 @@ void pattern_rehearse(lua_State *lua, const Pattern *search)
                  .subject = search->subject,
                  .subject_end = search->subject + length,
                  .pattern_end = search->pattern + search->pattern_length};
-    const char *text = walk.subject + CLAMP(start, 0, length), *last_end = NULL;
+    const char *text = walk.subject + CLAMP(start, 0, length), *last_end = nullptr;
 
     for (lua_Integer matches = 0; matches < search->max_matches;) {
         const char *end = plain ? skip_literal(&walk, text, search->pattern, walk.pattern_end)

@@ -4,13 +4,11 @@
 #include "lua/tables.h"
 #include "lua/values.h"
 
-enum {
-    MAX_ROWS = 50000,
-    MAX_QUERIES = 100000, /* ends a loop that spends its time in the database */
-    MAX_SUM_LENGTH = 15,
-};
+constexpr int MAX_ROWS = 50000;
+constexpr int MAX_QUERIES = 100000; /* ends a loop that spends its time in the database */
+constexpr int MAX_SUM_LENGTH = 15;
 
-static _Noreturn void raise_failure(lua_State *lua, Error *failure, Arena *scratch)
+[[noreturn]] static void raise_failure(lua_State *lua, Error *failure, Arena *scratch)
 {
     if (failure->class == ERROR_CONNECTION || failure->class == ERROR_STOPPED || failure->class == ERROR_FATAL) {
         Suite *suite = suite_of(lua);
@@ -44,7 +42,7 @@ const Rows *queries_run(lua_State *lua, const char *link, size_t max_rows, Arena
 
     const ValidationHost *host = suite->validation->host;
     const ValidationQuery query = {link, values[0].data, values + 1, (size_t)count - 1, max_rows};
-    Error *failure = NULL;
+    Error *failure = nullptr;
     sandbox_leave(lua);
     Rows *rows = host->query(host->context, &query, &failure);
     sandbox_return(lua);
@@ -132,7 +130,7 @@ static int query_rows(lua_State *lua)
 static void add_queries(lua_State *lua, Suite *suite, const char *link)
 {
     static const luaL_Reg functions[] = {
-        {"value", query_value}, {"row", query_row}, {"rows", query_rows}, {NULL, NULL}};
+        {"value", query_value}, {"row", query_row}, {"rows", query_rows}, {nullptr, nullptr}};
     lua_pushlightuserdata(lua, suite);
     lua_pushstring(lua, link);
     luaL_setfuncs(lua, functions, 2);
@@ -149,9 +147,9 @@ static int open_link(lua_State *lua)
 
 void queries_open(lua_State *lua, Suite *suite)
 {
-    static const luaL_Reg functions[] = {{"link", open_link}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"link", open_link}, {nullptr, nullptr}};
     lua_getfield(lua, LUA_REGISTRYINDEX, "db");
-    add_queries(lua, suite, NULL);
+    add_queries(lua, suite, nullptr);
     suite_add_functions(lua, suite, functions);
     lua_pop(lua, 1);
 }

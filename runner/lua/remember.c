@@ -5,13 +5,11 @@
 #include "lua/tables.h"
 #include "lua/values.h"
 
-enum {
-    MAX_DEPTH = 32,
-    MAX_NAMES = 1000,
-    MAX_NAME_BYTES = 1000,
-    MAX_MEGABYTES = 2, /* over all names */
-    MAX_BYTES = MAX_MEGABYTES * 1024 * 1024,
-};
+constexpr int MAX_DEPTH = 32;
+constexpr int MAX_NAMES = 1000;
+constexpr int MAX_NAME_BYTES = 1000;
+constexpr int MAX_MEGABYTES = 2; /* over all names */
+constexpr int MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
 
 static const char *const kind_names[] = {
     [VALUE_NULL] = "null",   [VALUE_TEXT] = "text",       [VALUE_INTEGER] = "integer", [VALUE_DECIMAL] = "decimal",
@@ -34,7 +32,7 @@ static int append_dumped(const char *buffer, size_t size, void *encoded)
     return 0;
 }
 
-static _Noreturn void refuse_size(lua_State *lua)
+[[noreturn]] static void refuse_size(lua_State *lua)
 {
     sandbox_raise(lua, "a run remembers at most %d names and %d MB; keep a count or a sum instead of the rows",
                   MAX_NAMES, MAX_MEGABYTES);
@@ -81,7 +79,8 @@ static const char *check_name(lua_State *lua)
 {
     size_t length;
     const char *name = luaL_checklstring(lua, 1, &length);
-    luaL_argcheck(lua, length <= MAX_NAME_BYTES && g_utf8_validate_len(name, length, NULL), 1, "a name is short text");
+    luaL_argcheck(lua, length <= MAX_NAME_BYTES && g_utf8_validate_len(name, length, nullptr), 1,
+                  "a name is short text");
     return name;
 }
 
@@ -90,7 +89,7 @@ static int remember(lua_State *lua)
     GHashTable *remembered = suite_of(lua)->validation->host->remembered;
     const char *name = check_name(lua);
     lua_settop(lua, 2);
-    GString *encoded = arena_keep(sandbox_scratch(lua), g_string_new(NULL), free_string);
+    GString *encoded = arena_keep(sandbox_scratch(lua), g_string_new(nullptr), free_string);
     encode(lua, 2, encoded, 0);
 
     size_t bytes = encoded->len, names = 1;
@@ -111,7 +110,7 @@ static int remember(lua_State *lua)
 static void decode(lua_State *lua, const json_t *encoded, Arena *scratch)
 {
     const char *kind = json_string_value(json_array_get(encoded, 0));
-    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    luaL_checkstack(lua, LUA_MINSTACK, nullptr);
     if (g_strcmp0(kind, "table") == 0) {
         lua_newtable(lua);
         for (size_t i = 1; i < json_array_size(encoded); i += 2) {
@@ -139,13 +138,13 @@ static int recall(lua_State *lua)
     const char *name = check_name(lua), *encoded = g_hash_table_lookup(remembered, name);
     Arena *scratch = sandbox_scratch(lua);
     if (encoded) {
-        decode(lua, arena_keep(scratch, json_loads(encoded, 0, NULL), free_json), scratch);
+        decode(lua, arena_keep(scratch, json_loads(encoded, 0, nullptr), free_json), scratch);
         return 1;
     }
     lua_newtable(lua);
     GHashTableIter known;
     g_hash_table_iter_init(&known, remembered);
-    for (void *other; g_hash_table_iter_next(&known, &other, NULL);) {
+    for (void *other; g_hash_table_iter_next(&known, &other, nullptr);) {
         lua_pushboolean(lua, true);
         lua_setfield(lua, -2, other);
     }
@@ -154,6 +153,6 @@ static int recall(lua_State *lua)
 
 void remember_open(lua_State *lua, Suite *suite)
 {
-    static const luaL_Reg functions[] = {{"remember", remember}, {"recall", recall}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"remember", remember}, {"recall", recall}, {nullptr, nullptr}};
     suite_add_functions(lua, suite, functions);
 }

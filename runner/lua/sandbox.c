@@ -7,14 +7,12 @@
 #include "base/text.h"
 #include "lua/library.h"
 
-enum {
-    MAX_BYTES = SANDBOX_MEGABYTES * 1024 * 1024,
-    LARGE_BLOCK_BYTES = 64 * 1024,
-    MAX_PRINTED_BYTES = 2000,
-    MAX_MESSAGE_BYTES = 8000,
-    HOOK_INSTRUCTIONS = 200,
-    CLOCK_INTERVAL_MICROSECONDS = 10000,
-};
+constexpr int MAX_BYTES = SANDBOX_MEGABYTES * 1024 * 1024;
+constexpr int LARGE_BLOCK_BYTES = 64 * 1024;
+constexpr int MAX_PRINTED_BYTES = 2000;
+constexpr int MAX_MESSAGE_BYTES = 8000;
+constexpr int HOOK_INSTRUCTIONS = 200;
+constexpr int CLOCK_INTERVAL_MICROSECONDS = 10000;
 
 struct Sandbox {
     lua_State *lua;
@@ -37,7 +35,7 @@ Sandbox *sandbox_of(lua_State *lua)
 
 static double processor_seconds(void)
 {
-    struct timespec now = {0};
+    struct timespec now = {};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
@@ -58,7 +56,7 @@ static bool out_of_time(Sandbox *sandbox)
     return false;
 }
 
-static void on_instructions(lua_State *lua, lua_Debug *event G_GNUC_UNUSED)
+static void on_instructions(lua_State *lua, [[maybe_unused]] lua_Debug *event)
 {
     sandbox_check_time(lua);
 }
@@ -75,13 +73,13 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
     if (size == 0) {
         free(block);
         sandbox->bytes = others;
-        return NULL;
+        return nullptr;
     }
     const bool fits = size <= MAX_BYTES - others;
     /* One instruction may copy megabytes, or collect all garbage. */
     if ((!fits || size >= LARGE_BLOCK_BYTES) && sandbox->lua && out_of_time(sandbox))
         hook_every(sandbox->lua, 1);
-    void *moved = fits ? realloc(block, size) : NULL;
+    void *moved = fits ? realloc(block, size) : nullptr;
     if (moved)
         sandbox->bytes = others + size;
     return moved;
@@ -107,7 +105,7 @@ G_GNUC_PRINTF(2, 0) static void set_message(lua_State *lua, const char *format, 
     g_string_append_vprintf(sandbox->message, format, arguments);
 }
 
-static _Noreturn void raise_message(lua_State *lua)
+[[noreturn]] static void raise_message(lua_State *lua)
 {
     lua_pushstring(lua, sandbox_of(lua)->message->str);
     lua_error(lua);
@@ -176,7 +174,7 @@ void sandbox_print(lua_State *lua, const char *text)
 const char *sandbox_take_printed(Sandbox *sandbox, Arena *arena)
 {
     if (sandbox->printed->len == 0)
-        return NULL;
+        return nullptr;
     const char *text = text_printable(arena, g_strchomp(sandbox->printed->str));
     g_string_truncate(sandbox->printed, 0);
     return text;
@@ -190,10 +188,10 @@ static int close_scratch(lua_State *lua)
 
 Arena *sandbox_scratch(lua_State *lua)
 {
-    static const luaL_Reg methods[] = {{"__close", close_scratch}, {"__gc", close_scratch}, {NULL, NULL}};
-    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    static const luaL_Reg methods[] = {{"__close", close_scratch}, {"__gc", close_scratch}, {nullptr, nullptr}};
+    luaL_checkstack(lua, LUA_MINSTACK, nullptr);
     Arena **slot = lua_newuserdatauv(lua, sizeof *slot, 0);
-    *slot = NULL;
+    *slot = nullptr;
     if (luaL_newmetatable(lua, "scratch"))
         luaL_setfuncs(lua, methods, 0);
     lua_setmetatable(lua, -2);
@@ -213,7 +211,7 @@ void sandbox_load(lua_State *lua, const char *file, const char *source)
 static int error_to_text(lua_State *lua)
 {
     if (lua_type(lua, 1) != LUA_TSTRING)
-        luaL_tolstring(lua, 1, NULL);
+        luaL_tolstring(lua, 1, nullptr);
     return 1;
 }
 
@@ -233,7 +231,7 @@ const char *sandbox_try(lua_State *lua, Arena *arena)
     lua_pushcfunction(lua, error_to_text);
     lua_insert(lua, base);
     const int status = lua_pcall(lua, 0, 0, base);
-    const char *failure = status != LUA_OK || sandbox_aborted(lua) ? describe_failure(lua, status, arena) : NULL;
+    const char *failure = status != LUA_OK || sandbox_aborted(lua) ? describe_failure(lua, status, arena) : nullptr;
     lua_settop(lua, base - 1);
     return failure;
 }
@@ -275,16 +273,16 @@ bool sandbox_call(Sandbox *sandbox, lua_CFunction function, void *context, doubl
 Sandbox *sandbox_new(Error **error)
 {
     g_autoptr(Sandbox) sandbox = g_new0(Sandbox, 1);
-    sandbox->message = g_string_new(NULL);
-    sandbox->printed = g_string_new(NULL);
-    sandbox->own_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    sandbox->message = g_string_new(nullptr);
+    sandbox->printed = g_string_new(nullptr);
+    sandbox->own_locale = newlocale(LC_ALL_MASK, "C", nullptr);
     sandbox->lua = lua_newstate(allocate, sandbox);
     if (!sandbox->own_locale || !sandbox->lua) {
         error_set(error, ERROR_FATAL, "cannot start Lua: out of memory");
-        return NULL;
+        return nullptr;
     }
     *(Sandbox **)lua_getextraspace(sandbox->lua) = sandbox;
-    return sandbox_call(sandbox, library_open, NULL, 1, error) ? g_steal_pointer(&sandbox) : NULL;
+    return sandbox_call(sandbox, library_open, nullptr, 1, error) ? g_steal_pointer(&sandbox) : nullptr;
 }
 
 void sandbox_free(Sandbox *sandbox)

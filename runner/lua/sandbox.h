@@ -10,9 +10,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-enum {
-    SANDBOX_MEGABYTES = 32
-};
+constexpr int SANDBOX_MEGABYTES = 32;
 
 /* The chunk name of built-in Lua. Messages point past it, to the user's own line. */
 #define SANDBOX_BUILT_IN "=built-in"
@@ -37,9 +35,9 @@ void sandbox_load(lua_State *lua, const char *file, const char *source);
 /* Calls the function on top of the stack and pops it. Returns NULL or, for a person, why it failed. */
 const char *sandbox_try(lua_State *lua, Arena *arena);
 /* Raises an error that starts with the user's file and line. */
-_Noreturn void sandbox_raise(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[noreturn]] void sandbox_raise(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same, but no pcall can catch it, and sandbox_call gives ERROR_STATEMENT. */
-_Noreturn void sandbox_abort(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
+[[noreturn]] void sandbox_abort(lua_State *lua, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool sandbox_aborted(lua_State *lua);
 /* Aborts if the time is used up. For loops in C, which Lua's own hook does not see. */
 void sandbox_check_time(lua_State *lua);

@@ -7,11 +7,9 @@
 #include "lua/remember.h"
 #include "lua/tables.h"
 
-enum {
-    BUDGET_SECONDS = 5,
-    MAX_TESTS = 2000,
-    MAX_NAME_CHARACTERS = 300,
-};
+constexpr int BUDGET_SECONDS = 5;
+constexpr int MAX_TESTS = 2000;
+constexpr int MAX_NAME_CHARACTERS = 300;
 
 Suite *suite_of(lua_State *lua)
 {
@@ -112,13 +110,13 @@ static void define_run(lua_State *lua, const Validation *validation)
 static bool last_result_says(const Suite *suite, const char *failure)
 {
     const GPtrArray *results = suite->validation->results;
-    const ValidationResult *last = suite->tests ? results->pdata[results->len - 1] : NULL;
+    const ValidationResult *last = suite->tests ? results->pdata[results->len - 1] : nullptr;
     return last && last->message && g_str_has_prefix(last->message, failure);
 }
 
 static int run_validation(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {{"it", run_test}, {"describe", run_group}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"it", run_test}, {"describe", run_group}, {nullptr, nullptr}};
     Suite *suite = lua_touserdata(lua, 1);
     const Validation *validation = suite->validation;
     const int64_t started = g_get_monotonic_time();
@@ -150,13 +148,13 @@ static int run_validation(lua_State *lua)
 bool suite_run(const Validation *validation, Error **error)
 {
     g_autoptr(Sandbox) sandbox = sandbox_new(error);
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     Suite suite = {.validation = validation, .group = ""};
     const int64_t started = g_get_monotonic_time();
     if (!sandbox)
         return false;
     if (!sandbox_call(sandbox, run_validation, &suite, BUDGET_SECONDS, &failure) &&
         !last_result_says(&suite, failure->message))
-        add_result(&suite, validation->file, failure->message, NULL, started);
+        add_result(&suite, validation->file, failure->message, nullptr, started);
     return suite.host_error ? error_move(error, &suite.host_error) : true;
 }

@@ -5,9 +5,7 @@
 #include "base/text.h"
 #include "lua/sandbox.h"
 
-enum {
-    MAX_SUGGESTED_FROM = 5000
-};
+constexpr int MAX_SUGGESTED_FROM = 5000;
 
 typedef enum {
     RANK_NUMBER,
@@ -52,7 +50,7 @@ static int compare_keys(const void *left, const void *right)
 lua_Integer tables_push_keys(lua_State *lua, int index)
 {
     index = lua_absindex(lua, index);
-    luaL_checkstack(lua, LUA_MINSTACK, NULL);
+    luaL_checkstack(lua, LUA_MINSTACK, nullptr);
     int count = 0;
     lua_newtable(lua);
     const int unsorted = lua_gettop(lua);

@@ -9,11 +9,9 @@
 #define NULL_VALUE "db.null"
 #define ROW_METATABLE "row"
 
-enum {
-    SHOWN_CHARACTERS = 200,
-    SHOWN_ITEMS = 10,
-    SHOWN_DEPTH = 3,
-};
+constexpr int SHOWN_CHARACTERS = 200;
+constexpr int SHOWN_ITEMS = 10;
+constexpr int SHOWN_DEPTH = 3;
 
 bool values_is_null(lua_State *lua, int index)
 {
@@ -31,7 +29,7 @@ void values_push(lua_State *lua, const Value *value)
         lua_getfield(lua, LUA_REGISTRYINDEX, NULL_VALUE);
         break;
     case VALUE_INTEGER:
-        lua_pushinteger(lua, g_ascii_strtoll(value->data, NULL, 10));
+        lua_pushinteger(lua, g_ascii_strtoll(value->data, nullptr, 10));
         break;
     case VALUE_DECIMAL:
     case VALUE_FLOAT:
@@ -39,7 +37,7 @@ void values_push(lua_State *lua, const Value *value)
         if (value->kind == VALUE_DECIMAL && !strpbrk(value->data, "NI"))
             numbers_push_numeral(lua, value->data, value->length);
         else
-            lua_pushnumber(lua, g_ascii_strtod(value->data, NULL));
+            lua_pushnumber(lua, g_ascii_strtod(value->data, nullptr));
         break;
     case VALUE_BOOLEAN:
         lua_pushboolean(lua, value->data[0] == '1');
@@ -69,7 +67,7 @@ static const char *float_text(Arena *arena, double number)
     static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], number), NULL) == number)
+        if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, formats[i], number), nullptr) == number)
             break;
     }
     return arena_copy(arena, text);
@@ -79,7 +77,7 @@ static Value read_string(lua_State *lua, int index, Arena *arena)
 {
     size_t length;
     const char *bytes = lua_tolstring(lua, index, &length);
-    return (Value){g_utf8_validate_len(bytes, length, NULL) ? VALUE_TEXT : VALUE_BYTES,
+    return (Value){g_utf8_validate_len(bytes, length, nullptr) ? VALUE_TEXT : VALUE_BYTES,
                    arena_keep(arena, g_memdup2(bytes, length + 1), g_free), length};
 }
 
@@ -131,8 +129,8 @@ static const char *describe_table(lua_State *lua, int index, Arena *arena, int d
 
 static const char *describe(lua_State *lua, int index, Arena *arena, int depth)
 {
-    g_autoptr(Arena) own = NULL;
-    Value value = {0};
+    g_autoptr(Arena) own = nullptr;
+    Value value = {};
     if (lua_istable(lua, index))
         return describe_table(lua, index, arena, depth);
     if (lua_isboolean(lua, index))

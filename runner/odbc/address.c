@@ -10,9 +10,7 @@
     "Give postgresql://user@host/database, mariadb://user@host/database, sqlite:PATH, the name of a DSN or an ODBC "   \
     "connection string."
 
-enum {
-    LONGEST_ADDRESS = 4000
-};
+constexpr int LONGEST_ADDRESS = 4000;
 
 static const Driver *const drivers[] = {&sqlite_driver, &postgresql_driver, &mariadb_driver};
 
@@ -48,7 +46,7 @@ static const Driver *recognise_driver(Arena *arena, const char *name)
         }
     }
     /* MySQL's own driver shares the attributes that matter. */
-    return uses_library(arena, name, "libmyodbc") ? &mariadb_driver : NULL;
+    return uses_library(arena, name, "libmyodbc") ? &mariadb_driver : nullptr;
 }
 
 static bool parse_url(Address *address, const char *text, const char *scheme, Error **error)
@@ -107,7 +105,7 @@ static bool parse_odbc(Address *address, const char *text, Error **error)
     address->driver = recognise_driver(address->arena, driver);
     const char *password = settings_get(settings, PASSWORD_KEYS);
     redact_register(password);
-    address->has_password = password != NULL;
+    address->has_password = password != nullptr;
     return true;
 }
 
@@ -146,11 +144,11 @@ Address *address_parse(const char *text, const char *link, Error **error)
     const char *password = g_getenv(address->password_variable);
     redact_register(password);
     if (!parse_any(address, text, error))
-        return NULL;
+        return nullptr;
     if (password && *password)
         address_set_password(address, password);
     if (address->driver && !address->driver->make_safe(address, error))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&address);
 }
 

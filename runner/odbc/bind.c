@@ -31,9 +31,9 @@ static int digit_value(char digit)
 static const char *token_end(const char *open)
 {
     if (open[1] < 'g' || open[1] > 'g' + VALUE_BYTES)
-        return NULL;
+        return nullptr;
     const char *close = open + 2 + strspn(open + 2, "0123456789abcdef");
-    return *close == BIND_CLOSE ? close : NULL;
+    return *close == BIND_CLOSE ? close : nullptr;
 }
 
 static Value *read_token(Arena *arena, const char *open, const char *close)
@@ -44,7 +44,7 @@ static Value *read_token(Arena *arena, const char *open, const char *close)
     for (size_t i = 0; i < length; i++)
         data[i] = (char)(digit_value(open[2 + 2 * i]) << 4 | digit_value(open[3 + 2 * i]));
     value->kind = (ValueKind)(open[1] - 'g');
-    value->data = value->kind == VALUE_NULL ? NULL : data;
+    value->data = value->kind == VALUE_NULL ? nullptr : data;
     value->length = length;
     return value;
 }

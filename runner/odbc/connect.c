@@ -33,22 +33,22 @@ static DbProduct expected_product(const Driver *driver)
 static Db *open_connection(DbProduct product, const char *connection_string, Error **error)
 {
     g_autoptr(Db) db = g_new0(Db, 1);
-    pthread_mutex_init(&db->lock, NULL);
+    pthread_mutex_init(&db->lock, nullptr);
     db->product = product;
     db->connection_string = g_strdup(connection_string);
     if (!SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_ENV, SQL_NULL_HANDLE, &db->environment)) ||
         !SQL_SUCCEEDED(SQLSetEnvAttr(db->environment, SQL_ATTR_ODBC_VERSION, (SQLPOINTER)SQL_OV_ODBC3, 0)) ||
         !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_DBC, db->environment, &db->connection))) {
         error_set(error, ERROR_FATAL, "the ODBC driver manager does not start");
-        return NULL;
+        return nullptr;
     }
-    db->connected = SQL_SUCCEEDED(SQLDriverConnect(db->connection, NULL, (SQLCHAR *)db->connection_string, SQL_NTS,
-                                                   NULL, 0, NULL, SQL_DRIVER_NOPROMPT));
+    db->connected = SQL_SUCCEEDED(SQLDriverConnect(db->connection, nullptr, (SQLCHAR *)db->connection_string, SQL_NTS,
+                                                   nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT));
     if (db->connected)
         return g_steal_pointer(&db);
     Error *failure = diagnose_read(product, SQL_HANDLE_DBC, db->connection);
     error_move(error, &failure);
-    return NULL;
+    return nullptr;
 }
 
 static void set_tcp_option(int socket, int option, int value)
@@ -60,9 +60,9 @@ static void set_tcp_option(int socket, int option, int value)
  * socket. So every socket of the process that asked for them is hastened. */
 static void hasten_keepalives(void)
 {
-    g_autoptr(GDir) descriptors = g_dir_open("/dev/fd", 0, NULL);
+    g_autoptr(GDir) descriptors = g_dir_open("/dev/fd", 0, nullptr);
     for (const char *name; descriptors && (name = g_dir_read_name(descriptors));) {
-        const int socket = (int)g_ascii_strtoll(name, NULL, 10);
+        const int socket = (int)g_ascii_strtoll(name, nullptr, 10);
         int asked = 0;
         socklen_t size = sizeof asked;
         if (getsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &asked, &size) != 0 || !asked)
@@ -98,8 +98,8 @@ static bool greet_mysql(Db *db, const Address *address, Error **error)
 /* SQLite opens any file, and looks inside only when it must. */
 static bool greet_sqlite(Db *db, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
-    return db_exec(db, "PRAGMA schema_version", NULL, &failure) || failure->class == ERROR_CONTENTION ||
+    g_autoptr(Error) failure = nullptr;
+    return db_exec(db, "PRAGMA schema_version", nullptr, &failure) || failure->class == ERROR_CONTENTION ||
            error_move(error, &failure);
 }
 
@@ -115,33 +115,33 @@ static bool follow_the_standard(Db *db, Error **error)
            db_exec(
                db,
                "SET sql_mode = CONCAT(@@sql_mode, ',SIMULTANEOUS_ASSIGNMENT,STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')",
-               NULL, error);
+               nullptr, error);
 }
 
 static Db *connect_and_greet(const Address *address, Error **error)
 {
     if (address->lacks_driver) {
         error_set(error, ERROR_FATAL, "odbcinst.ini lists no %s driver", address->driver->name);
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Db) db =
         open_connection(expected_product(address->driver), settings_text(address->settings, arena), error);
     if (!db || (db_speaks_mysql(db) && !greet_mysql(db, address, error)) ||
         (db->product == DB_SQLITE && !greet_sqlite(db, error)))
-        return NULL;
+        return nullptr;
     db->is_generic = address->is_generic;
-    return !db->is_generic || follow_the_standard(db, error) ? g_steal_pointer(&db) : NULL;
+    return !db->is_generic || follow_the_standard(db, error) ? g_steal_pointer(&db) : nullptr;
 }
 
 Db *db_connect(const Address *address, Error **error)
 {
-    Error *failure = NULL;
+    Error *failure = nullptr;
     Db *db = connect_and_greet(address, &failure);
     if (!db) {
         diagnose_connecting(address, &failure);
         error_move(error, &failure);
-        return NULL;
+        return nullptr;
     }
     set_listed(db, true);
     return db;
@@ -176,11 +176,11 @@ DbProduct db_product(const Db *db)
  * number is someone else's session. */
 static void kill_query(const Db *db)
 {
-    g_autoptr(Db) other = open_connection(db->product, db->connection_string, NULL);
-    g_autoptr(Rows) server = other ? db_query(other, "SELECT " SERVER_IDENTITY, NULL) : NULL;
+    g_autoptr(Db) other = open_connection(db->product, db->connection_string, nullptr);
+    g_autoptr(Rows) server = other ? db_query(other, "SELECT " SERVER_IDENTITY, nullptr) : nullptr;
     g_autofree char *kill = g_strdup_printf("KILL QUERY %" PRId64, db->session_id);
     if (server && g_strcmp0(rows_text(server, 0, 0), db->server_identity) == 0)
-        db_exec(other, kill, NULL, NULL);
+        db_exec(other, kill, nullptr, nullptr);
 }
 
 /* The lock keeps the statement from ending meanwhile, so that no later one is hit. sqliteodbc is left alone: its

@@ -8,11 +8,9 @@
 #include "odbc/rewrite.h"
 #include "odbc/statement.h"
 
-enum {
-    ARRAY_ROWS = 1000,
-    ARRAY_BYTES = 1 << 20,
-    PSQLODBC_SERVER_SIDE_PREPARE = 65540,
-};
+constexpr int ARRAY_ROWS = 1000;
+constexpr int ARRAY_BYTES = 1 << 20;
+constexpr int PSQLODBC_SERVER_SIDE_PREPARE = 65540;
 
 static void free_statement(void *statement)
 {
@@ -21,10 +19,10 @@ static void free_statement(void *statement)
 
 SQLHSTMT statement_new(Db *db, Arena *arena, Error **error)
 {
-    SQLHSTMT statement = NULL;
+    SQLHSTMT statement = nullptr;
     if (db->is_lost || !SQL_SUCCEEDED(SQLAllocHandle(SQL_HANDLE_STMT, db->connection, &statement))) {
         error_set(error, ERROR_CONNECTION, CONNECTION_LOST);
-        return NULL;
+        return nullptr;
     }
     /* With a forward-only cursor, which db_stream asks for, sqliteodbc runs a query only as its rows are fetched. */
     if (db->product == DB_SQLITE)
@@ -50,11 +48,11 @@ static bool execute(Db *db, SQLHSTMT statement, const char *sql, Rows **rows, in
     const SQLRETURN result =
         (SQLRETURN)(sql ? SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS) : SQLExecute(statement));
     /* MariaDB's server is still at work until the last result. Elsewhere a late SQLCancel may close the results. */
-    bool cancelled = !db_speaks_mysql(db) && statement_set_running(db, NULL);
-    Error *failure = NULL;
+    bool cancelled = !db_speaks_mysql(db) && statement_set_running(db, nullptr);
+    Error *failure = nullptr;
     const bool succeeded = diagnose_check(db, statement, result, &failure) && !(cancelled && (rows || count)) &&
                            results_read(db, statement, rows, count, &failure);
-    cancelled |= statement_set_running(db, NULL);
+    cancelled |= statement_set_running(db, nullptr);
     if (!succeeded && cancelled && !error_is(failure, ERROR_CONNECTION))
         error_set(&failure, ERROR_STOPPED, "the statement was cancelled");
     return succeeded || error_move(error, &failure);
@@ -75,7 +73,7 @@ SQLHSTMT statement_bind(Db *db, Arena *arena, const char *sql, bool wants_rows, 
     SQLHSTMT statement = statement_new(db, arena, error);
     if (!statement || !rewrite_for_driver(db, text, wants_rows, error) ||
         !parameters_bind(db, statement, buffers, row, values->len, 1, error))
-        return NULL;
+        return nullptr;
     *bound = arena_keep(buffers, g_string_free(g_steal_pointer(&text), false), g_free);
     return statement;
 }
@@ -83,7 +81,7 @@ SQLHSTMT statement_bind(Db *db, Arena *arena, const char *sql, bool wants_rows, 
 static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    SQLHSTMT statement = statement_bind(db, arena, sql, rows != NULL, &sql, error);
+    SQLHSTMT statement = statement_bind(db, arena, sql, rows != nullptr, &sql, error);
     return statement && execute(db, statement, sql, rows, count, error);
 }
 
@@ -91,8 +89,8 @@ static bool run(Db *db, const char *sql, Rows **rows, int64_t *count, Error **er
 static bool count_on_sqlite(Db *db, const char *sql, int64_t *changed, Error **error)
 {
     if (rewrite_starts_with(sql, " INSERT REPLACE UPDATE DELETE SELECT "))
-        return run(db, sql, NULL, changed, error);
-    g_autoptr(Rows) rows = NULL;
+        return run(db, sql, nullptr, changed, error);
+    g_autoptr(Rows) rows = nullptr;
     if (!run(db, sql, &rows, changed, error))
         return false;
     if (rows)
@@ -100,7 +98,7 @@ static bool count_on_sqlite(Db *db, const char *sql, int64_t *changed, Error **e
     *changed = -1;
     if (!rewrite_starts_with(sql, " WITH "))
         return true;
-    if (!run(db, "SELECT changes()", &rows, NULL, error))
+    if (!run(db, "SELECT changes()", &rows, nullptr, error))
         return false;
     *changed = rows_int(rows, 0, 0);
     return true;
@@ -109,14 +107,14 @@ static bool count_on_sqlite(Db *db, const char *sql, int64_t *changed, Error **e
 bool db_exec(Db *db, const char *sql, int64_t *changed, Error **error)
 {
     return changed && db->product == DB_SQLITE ? count_on_sqlite(db, sql, changed, error)
-                                               : run(db, sql, NULL, changed, error);
+                                               : run(db, sql, nullptr, changed, error);
 }
 
 Rows *db_query(Db *db, const char *sql, Error **error)
 {
-    g_autoptr(Rows) rows = NULL;
-    if (!run(db, sql, &rows, NULL, error))
-        return NULL;
+    g_autoptr(Rows) rows = nullptr;
+    if (!run(db, sql, &rows, nullptr, error))
+        return nullptr;
     return rows ? g_steal_pointer(&rows) : rows_new();
 }
 
@@ -127,7 +125,7 @@ bool db_exec_untouched(Db *db, const char *sql, const Value *texts, size_t count
     SQLSetConnectAttr(db->connection, PSQLODBC_SERVER_SIDE_PREPARE, (SQLPOINTER)1, 0);
     SQLHSTMT statement = statement_new(db, arena, error);
     const bool ok = statement && parameters_bind_untouched(db, statement, arena, texts, count, error) &&
-                    execute(db, statement, sql, NULL, NULL, error);
+                    execute(db, statement, sql, nullptr, nullptr, error);
     SQLSetConnectAttr(db->connection, PSQLODBC_SERVER_SIDE_PREPARE, (SQLPOINTER)0, 0);
     return ok;
 }
@@ -171,7 +169,7 @@ static bool execute_array(Db *db, SQLHSTMT statement, const Rows *arguments, siz
     int64_t inserted = 0;
     SQLSetStmtAttr(statement, SQL_ATTR_PARAMSET_SIZE, GSIZE_TO_POINTER(length), 0);
     if (!parameters_bind(db, statement, arena, rows_value(arguments, first, 0), rows_width(arguments), length, error) ||
-        !execute(db, statement, NULL, NULL, is_bulk ? &inserted : NULL, error))
+        !execute(db, statement, nullptr, nullptr, is_bulk ? &inserted : nullptr, error))
         return false;
     /* The driver drops a bulk error that has a warning's state. Nothing was inserted, and row by row it shows. */
     for (size_t i = 0; is_bulk && inserted <= 0 && i < length; i++) {

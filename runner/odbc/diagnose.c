@@ -13,16 +13,16 @@ typedef struct {
 static bool read_record(SQLSMALLINT handle_type, SQLHANDLE handle, int number, Record *record)
 {
     SQLSMALLINT length = 0;
-    *record = (Record){0};
+    *record = (Record){};
     return SQL_SUCCEEDED(SQLGetDiagRec(handle_type, handle, (SQLSMALLINT)number, (SQLCHAR *)record->state,
                                        &record->native, (SQLCHAR *)record->text, sizeof record->text, &length));
 }
 
 static char *without(const char *pattern, const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL, 0, nullptr);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return g_strstrip(g_regex_replace_literal(regex, valid, -1, 0, "", 0, NULL));
+    return g_strstrip(g_regex_replace_literal(regex, valid, -1, 0, "", 0, nullptr));
 }
 
 static const char *decorations(DbProduct product)
@@ -40,9 +40,9 @@ static const char *decorations(DbProduct product)
 static char *take_field(char *fields, const char *label)
 {
     g_autofree char *pattern = g_strdup_printf("\\n%s: (.*?)(?=\\n[A-Z_]{4,} ?:|$)", label);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(regex, fields, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    return g_regex_match(regex, fields, 0, &match) ? g_match_info_fetch(match, 1) : nullptr;
 }
 
 /* Moves psqlODBC's labelled lines out of the message. Returns whether the error comes from a RAISE. */
@@ -77,7 +77,7 @@ static bool is_signal(const Error *error)
 
 Error *diagnose_read(DbProduct product, SQLSMALLINT handle_type, SQLHANDLE handle)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     Record first, next;
     if (!read_record(handle_type, handle, 1, &first)) {
         error_set(&error, ERROR_FATAL, "the ODBC driver failed and gave no reason");
@@ -119,7 +119,7 @@ static bool is_known_dead(const Db *db)
 {
     SQLUINTEGER dead = SQL_CD_FALSE;
     return db->product == DB_POSTGRESQL &&
-           SQL_SUCCEEDED(SQLGetConnectAttr(db->connection, SQL_ATTR_CONNECTION_DEAD, &dead, 0, NULL)) &&
+           SQL_SUCCEEDED(SQLGetConnectAttr(db->connection, SQL_ATTR_CONNECTION_DEAD, &dead, 0, nullptr)) &&
            dead == SQL_CD_TRUE;
 }
 

@@ -40,8 +40,8 @@ static const struct {
 static Step step_of(const Address *address, const Error *error)
 {
     /* A host, a user or a file may be called anything, "tls" included. */
-    g_autoptr(GRegex) names = g_regex_new("(?<=[ @])([\"']).*?\\1", 0, 0, NULL);
-    g_autofree char *words = g_regex_replace(names, error->message, -1, 0, "\\1\\1", 0, NULL);
+    g_autoptr(GRegex) names = g_regex_new("(?<=[ @])([\"']).*?\\1", 0, 0, nullptr);
+    g_autofree char *words = g_regex_replace(names, error->message, -1, 0, "\\1\\1", 0, nullptr);
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
         if (g_regex_match_simple(signs[i].pattern, words, G_REGEX_CASELESS, 0))
             return signs[i].step;
@@ -60,9 +60,9 @@ static void shorten(Error *error)
 {
     g_autoptr(GRegex) noise = g_regex_new("^.*connection to server .*? failed: (FATAL: +)?| Is the server running.*| "
                                           "This probably means.*|fe_sendauth: ",
-                                          0, 0, NULL);
+                                          0, 0, nullptr);
     g_autofree char *whole = error->message;
-    error->message = g_regex_replace_literal(noise, whole, -1, 0, "", 0, NULL);
+    error->message = g_regex_replace_literal(noise, whole, -1, 0, "", 0, nullptr);
 }
 
 static void explain_database(const Address *address, Error **error)

@@ -9,12 +9,10 @@
 #define CONNECT_TIMEOUT "10"
 
 /* TCP probes notice a silent network after about 25 s, however long a statement takes. */
-enum {
-    KEEPALIVE_IDLE_SECONDS = 10,
-    KEEPALIVE_INTERVAL_SECONDS = 5,
-    KEEPALIVE_PROBES = 3,
-    UNACKNOWLEDGED_MILLISECONDS = 25000,
-};
+constexpr int KEEPALIVE_IDLE_SECONDS = 10;
+constexpr int KEEPALIVE_INTERVAL_SECONDS = 5;
+constexpr int KEEPALIVE_PROBES = 3;
+constexpr int UNACKNOWLEDGED_MILLISECONDS = 25000;
 
 typedef struct {
     const char *name;

@@ -7,18 +7,16 @@
 #define USER_KEYS "UID|USER"
 #define OPTION_KEYS "OPTION|OPTIONS"
 
-enum {
-    OPTION_FOUND_ROWS = 2,
-    OPTION_COMPRESS = 2048,
-    OPTION_READ_MY_CNF = 65536,
-    OPTION_RECONNECT = 4194304,
-};
+constexpr int OPTION_FOUND_ROWS = 2;
+constexpr int OPTION_COMPRESS = 2048;
+constexpr int OPTION_READ_MY_CNF = 65536;
+constexpr int OPTION_RECONNECT = 4194304;
 
 static const char *option_value(Arena *arena, char *text)
 {
     const char quote = *g_strstrip(text);
     const bool quoted = quote == '"' || quote == '\'';
-    GString *value = g_string_new(NULL);
+    GString *value = g_string_new(nullptr);
     for (const char *at = text + quoted; *at && *at != (quoted ? quote : '#'); at++) {
         at += *at == '\\' && at[1] && strchr("\\\"'", at[1]);
         g_string_append_c(value, *at);
@@ -30,13 +28,13 @@ static const char *option_value(Arena *arena, char *text)
 /* The driver could read this file itself, but would then let it override the character set, TLS and reconnecting. */
 static const char *read_my_cnf(Arena *arena, const char *name)
 {
-    static const char *const groups[] = {"[client]", "[client-mariadb]", "[odbc]", NULL};
-    g_autofree char *path = g_build_filename(g_get_home_dir(), ".my.cnf", NULL);
-    g_autofree char *contents = NULL;
-    if (!g_file_get_contents(path, &contents, NULL, NULL))
-        return NULL;
+    static const char *const groups[] = {"[client]", "[client-mariadb]", "[odbc]", nullptr};
+    g_autofree char *path = g_build_filename(g_get_home_dir(), ".my.cnf", nullptr);
+    g_autofree char *contents = nullptr;
+    if (!g_file_get_contents(path, &contents, nullptr, nullptr))
+        return nullptr;
     g_auto(GStrv) lines = g_strsplit(contents + (g_str_has_prefix(contents, "\xEF\xBB\xBF") ? 3 : 0), "\n", 0);
-    const char *value = NULL;
+    const char *value = nullptr;
     bool applies = false;
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) halves = g_strsplit(g_strstrip(*line), "=", 2);
@@ -85,7 +83,7 @@ static void set_password(Address *address, const char *password)
 static guint64 number_of(const Settings *settings, const char *keys)
 {
     const char *text = settings_get(settings, keys);
-    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
+    return text ? g_ascii_strtoull(text, nullptr, 10) : 0;
 }
 
 static bool make_safe(Address *address, Error **error)

@@ -10,7 +10,8 @@
 
 static void set_encoded(Address *address, const char *keys, const char *value)
 {
-    settings_set(address->settings, keys, arena_keep(address->arena, g_uri_escape_string(value, NULL, false), g_free));
+    settings_set(address->settings, keys,
+                 arena_keep(address->arena, g_uri_escape_string(value, nullptr, false), g_free));
 }
 
 static void append_option(GString *options, const char *name, const char *value)
@@ -27,14 +28,14 @@ static void append_option(GString *options, const char *name, const char *value)
 static const char *system_authorities(void)
 {
     static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"};
-    g_autofree char *own = g_build_filename(g_get_home_dir(), ".postgresql", "root.crt", NULL);
+    g_autofree char *own = g_build_filename(g_get_home_dir(), ".postgresql", "root.crt", nullptr);
     if (g_getenv("PGSSLROOTCERT") || g_file_test(own, G_FILE_TEST_EXISTS))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < G_N_ELEMENTS(bundles); i++) {
         if (g_file_test(bundles[i], G_FILE_TEST_EXISTS))
             return bundles[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 /* libpq's variables can send a URL that names no host to another machine. */
@@ -51,10 +52,10 @@ static TlsMode tls_mode(const Url *url)
     return url_tls_mode(&reached, TLS_PREFER);
 }
 
-static bool apply_url(Address *address, Url *url, Error **error G_GNUC_UNUSED)
+static bool apply_url(Address *address, Url *url, [[maybe_unused]] Error **error)
 {
     const TlsMode mode = tls_mode(url);
-    g_autoptr(GString) options = g_string_new(NULL);
+    g_autoptr(GString) options = g_string_new(nullptr);
     append_option(options, "host", url->socket ? url->socket : url->host);
     append_option(options, "port", url->port);
     append_option(options, "dbname", url->database);
@@ -72,8 +73,8 @@ static bool apply_url(Address *address, Url *url, Error **error G_GNUC_UNUSED)
 /* The driver refuses a mode in `pqopt` that differs from its own, which is "disable" unless it is told another. */
 static void choose_tls(Address *address, const char *options)
 {
-    g_autoptr(GRegex) pattern = g_regex_new("\\bsslmode *= *'?([a-z-]+)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) pattern = g_regex_new("\\bsslmode *= *'?([a-z-]+)", G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     if (settings_get(address->settings, TLS_KEYS))
         return;
     const bool named = g_regex_match(pattern, options, 0, &match);
@@ -88,11 +89,11 @@ static const char *own_text(const Address *address, const char *keys)
         return text ? text : "";
     if (text[0] == '{' && g_str_has_suffix(text, "}"))
         return arena_printf(address->arena, "%.*s", (int)strlen(text) - 2, text + 1);
-    const char *decoded = arena_keep(address->arena, g_uri_unescape_string(text, NULL), g_free);
+    const char *decoded = arena_keep(address->arena, g_uri_unescape_string(text, nullptr), g_free);
     return decoded ? decoded : text;
 }
 
-static bool make_safe(Address *address, Error **error G_GNUC_UNUSED)
+static bool make_safe(Address *address, [[maybe_unused]] Error **error)
 {
     static const char *const forced[][2] = {
         {"Protocol|A1", "7.4-0"}, /* no hidden savepoints or rollbacks */

@@ -3,9 +3,7 @@
 
 #include "odbc/driver.h"
 
-enum {
-    LONGEST_PATH = 500 /* the driver cuts a longer one short */
-};
+constexpr int LONGEST_PATH = 500; /* the driver cuts a longer one short */
 
 bool driver_set_sqlite_file(Address *address, const char *path, Error **error)
 {
@@ -15,7 +13,7 @@ bool driver_set_sqlite_file(Address *address, const char *path, Error **error)
     }
     /* The driver knows no braces, but it takes a URI. */
     if (strpbrk(path, ";{") || g_str_has_prefix(path, "file:")) {
-        g_autofree char *whole = g_canonicalize_filename(path, NULL);
+        g_autofree char *whole = g_canonicalize_filename(path, nullptr);
         g_autofree char *escaped = g_uri_escape_string(whole, "/", true);
         path = arena_printf(address->arena, "file://%s", escaped);
     }

@@ -4,11 +4,9 @@
 
 #include "odbc/diagnose.h"
 
-enum {
-    MOST_PARAMETERS = 32766,
-    MARIADB_DIGITS = 65,
-    MARIADB_SCALE = 30,
-};
+constexpr int MOST_PARAMETERS = 32766;
+constexpr int MARIADB_DIGITS = 65;
+constexpr int MARIADB_SCALE = 30;
 
 static const char ZERO_BYTE[] = "PostgreSQL cannot store a zero byte (NUL) in text";
 
@@ -80,7 +78,7 @@ static size_t room_for(const Db *db, Types types, const Value *value)
 
 static bool write_float(const Db *db, const Value *value, double *number, Error **error)
 {
-    char *end = NULL;
+    char *end = nullptr;
     *number = g_ascii_strtod(value->data, &end);
     /* SQLite would store NULL for a NaN. */
     if (*end || end == value->data || isnan(*number) || (isinf(*number) && db_speaks_mysql(db)))
@@ -105,7 +103,7 @@ static bool write_cell(const Db *db, Types types, const Value *value, void *cell
     if (!value->data)
         return true;
     if (types.c_type == SQL_C_SBIGINT)
-        return g_ascii_string_to_signed(value->data, 10, G_MININT64, G_MAXINT64, cell, NULL) ||
+        return g_ascii_string_to_signed(value->data, 10, G_MININT64, G_MAXINT64, cell, nullptr) ||
                refuse(error, "22003", "a value is not an integer of 64 bits");
     if (types.c_type == SQL_C_DOUBLE)
         return write_float(db, value, cell, error);
@@ -114,7 +112,7 @@ static bool write_cell(const Db *db, Types types, const Value *value, void *cell
         return true;
     }
     /* psqlODBC cuts text at a zero byte, and can miss a quote that follows a broken character. */
-    if (db->product == DB_POSTGRESQL && !g_utf8_validate_len(value->data, value->length, NULL))
+    if (db->product == DB_POSTGRESQL && !g_utf8_validate_len(value->data, value->length, nullptr))
         return refuse(error, "22021", memchr(value->data, 0, value->length) ? ZERO_BYTE : "a value is not valid UTF-8");
     if (cell != value->data)
         memcpy(cell, value->data, value->length);

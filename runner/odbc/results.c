@@ -2,9 +2,7 @@
 
 #include "odbc/diagnose.h"
 
-enum {
-    FIRST_ROOM = 1024
-};
+constexpr int FIRST_ROOM = 1024;
 
 static ValueKind kind_of_type(SQLSMALLINT type)
 {
@@ -40,12 +38,13 @@ static bool describe(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *rows
     char name[1024] = "", declared[64] = "";
     SQLSMALLINT length = 0;
     SQLLEN type = 0;
-    if (!diagnose_check(db, statement, SQLColAttribute(statement, column, type_field, NULL, 0, NULL, &type), error) ||
-        !diagnose_check(db, statement, SQLColAttribute(statement, column, name_field, name, sizeof name, &length, NULL),
-                        error))
+    if (!diagnose_check(db, statement, SQLColAttribute(statement, column, type_field, nullptr, 0, nullptr, &type),
+                        error) ||
+        !diagnose_check(db, statement,
+                        SQLColAttribute(statement, column, name_field, name, sizeof name, &length, nullptr), error))
         return false;
     if (db->product == DB_SQLITE) /* whose driver takes DECIMAL for text */
-        SQLColAttribute(statement, column, SQL_DESC_TYPE_NAME, declared, sizeof declared, &length, NULL);
+        SQLColAttribute(statement, column, SQL_DESC_TYPE_NAME, declared, sizeof declared, &length, nullptr);
     *kind = g_ascii_strncasecmp(declared, "dec", 3) == 0 ? VALUE_FLOAT : kind_of_type((SQLSMALLINT)type);
     rows_add_column(rows, name);
     return true;
@@ -75,12 +74,12 @@ bool results_read_cell(Db *db, SQLHSTMT statement, SQLUSMALLINT column, SQLSMALL
 
 static bool is_integer(const char *text)
 {
-    return g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, NULL, NULL);
+    return g_ascii_string_to_signed(text, 10, G_MININT64, G_MAXINT64, nullptr, nullptr);
 }
 
 static bool is_float(const char *text)
 {
-    char *end = NULL;
+    char *end = nullptr;
     g_ascii_strtod(text, &end);
     return end > text && !*end;
 }
@@ -135,8 +134,8 @@ static bool read_double(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Rows *r
     if (!diagnose_check(db, statement, SQLGetData(statement, column, SQL_C_DOUBLE, &number, sizeof number, &length),
                         error))
         return false;
-    rows_add_value(rows,
-                   value_of(VALUE_FLOAT, length == SQL_NULL_DATA ? NULL : g_ascii_dtostr(text, sizeof text, number)));
+    rows_add_value(
+        rows, value_of(VALUE_FLOAT, length == SQL_NULL_DATA ? nullptr : g_ascii_dtostr(text, sizeof text, number)));
     return true;
 }
 
@@ -155,7 +154,7 @@ static bool read_row(Db *db, SQLHSTMT statement, const ValueKind *kinds, GString
                                error))
             return false;
         const ValueKind kind = is_null ? VALUE_NULL : settle(db, kinds[i], cell);
-        rows_add_value(rows, (Value){kind, is_null ? NULL : cell->str, cell->len});
+        rows_add_value(rows, (Value){kind, is_null ? nullptr : cell->str, cell->len});
     }
     return true;
 }
@@ -211,7 +210,7 @@ static bool read_result(Db *db, SQLHSTMT statement, Rows **rows, int64_t *count,
             rows_free(*rows);
             *rows = rows_new();
         }
-        return read_table(db, statement, width, rows ? *rows : NULL, NULL, count, error);
+        return read_table(db, statement, width, rows ? *rows : nullptr, nullptr, count, error);
     }
     SQLLEN matched = -1; /* psqlODBC leaves it alone where there is no count */
     SQLRowCount(statement, &matched);

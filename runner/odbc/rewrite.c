@@ -14,7 +14,7 @@ bool rewrite_starts_with(const char *sql, const char *words)
     for (size_t i = 0; i < length; i++)
         word[i + 1] = g_ascii_toupper(start[i]);
     word[length + 1] = ' ';
-    return strstr(words, word) != NULL;
+    return strstr(words, word) != nullptr;
 }
 
 static bool matches(const char *pattern, const GString *sql)
@@ -29,7 +29,7 @@ static const char *quoted_end(const char *open)
     const char *close = strchr(open + 1, quote);
     while (close && quote != ']' && close[1] == quote)
         close = strchr(close + 2, quote);
-    return close ? close + 1 : NULL;
+    return close ? close + 1 : nullptr;
 }
 
 static void append_in_double_quotes(GString *sql, const char *open, const char *end)
@@ -95,14 +95,14 @@ static GRegex *client_copy;
 static void compile_client_copy(void)
 {
     client_copy =
-        g_regex_new("(^|;)\\s*COPY\\b[^;]*\\b(FROM|TO)\\s+STD(IN|OUT)\\b", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        g_regex_new("(^|;)\\s*COPY\\b[^;]*\\b(FROM|TO)\\s+STD(IN|OUT)\\b", G_REGEX_CASELESS | G_REGEX_RAW, 0, nullptr);
 }
 
 static bool copies_through_client(const GString *sql)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, compile_client_copy);
-    return g_regex_match(client_copy, sql->str, 0, NULL);
+    return g_regex_match(client_copy, sql->str, 0, nullptr);
 }
 
 bool rewrite_for_driver(const Db *db, GString *sql, bool wants_rows, Error **error)

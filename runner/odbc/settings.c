@@ -35,7 +35,7 @@ static Attribute *find(const Settings *settings, const char *keys)
                 return attribute;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *replaced(Arena *arena, const char *text, const char *old, const char *new)
@@ -55,10 +55,10 @@ static const char *unbraced(Arena *arena, const char *written)
 const char *settings_get(const Settings *settings, const char *keys)
 {
     const Attribute *attribute = find(settings, keys), *dsn = find(settings, "DSN");
-    const char *value = attribute ? unbraced(settings->arena, attribute->written) : NULL;
+    const char *value = attribute ? unbraced(settings->arena, attribute->written) : nullptr;
     for (char **name = names_of(settings, keys); dsn && !value && *name; name++)
         value = settings_read_ini(settings->arena, "ODBC.INI", unbraced(settings->arena, dsn->written), *name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 bool settings_in_braces(const Settings *settings, const char *keys)
@@ -81,7 +81,7 @@ void settings_set(Settings *settings, const char *keys, const char *value)
 void settings_set_braced(Settings *settings, const char *keys, const char *value)
 {
     Arena *arena = settings->arena;
-    settings_set(settings, keys, value ? arena_printf(arena, "{%s}", replaced(arena, value, "}", "}}")) : NULL);
+    settings_set(settings, keys, value ? arena_printf(arena, "{%s}", replaced(arena, value, "}", "}}")) : nullptr);
 }
 
 /* NULL if a brace stays open, or if more follows it. */
@@ -92,8 +92,8 @@ static const char *value_end(const char *value)
     const char *close = strchr(value, '}');
     while (close && close[1] == '}')
         close = strchr(close + 2, '}');
-    const char *end = close ? close + 1 + strspn(close + 1, " ") : NULL;
-    return end && (*end == ';' || *end == '\0') ? end : NULL;
+    const char *end = close ? close + 1 + strspn(close + 1, " ") : nullptr;
+    return end && (*end == ';' || *end == '\0') ? end : nullptr;
 }
 
 static const char *trimmed(Arena *arena, const char *start, const char *end)
@@ -112,8 +112,8 @@ bool settings_parse(Settings *settings, const char *text, Error **error)
     Arena *arena = settings->arena;
     for (const char *at = text + strspn(text, "; "); *at; at += strspn(at, "; ")) {
         const char *equals = at + strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-. ");
-        const char *value = *equals == '=' && equals > at ? equals + 1 + strspn(equals + 1, " ") : NULL;
-        const char *end = value ? value_end(value) : NULL;
+        const char *value = *equals == '=' && equals > at ? equals + 1 + strspn(equals + 1, " ") : nullptr;
+        const char *end = value ? value_end(value) : nullptr;
         if (!end) {
             error_set(error, ERROR_REFUSED, "attribute %u of the connection string is not KEY=VALUE or KEY={VALUE}",
                       settings->attributes->len + 1);
@@ -156,16 +156,14 @@ const char *settings_read_ini(Arena *arena, const char *file, const char *sectio
 {
     char value[1024] = "";
     SQLGetPrivateProfileString(section, key, "", value, sizeof value, file);
-    return *value ? arena_copy(arena, value) : NULL;
+    return *value ? arena_copy(arena, value) : nullptr;
 }
 
 GPtrArray *settings_ini_sections(Arena *arena, const char *file)
 {
-    enum {
-        ROOM = 32768
-    };
+    constexpr int ROOM = 32768;
     char *names = arena_alloc(arena, ROOM + 2);
-    SQLGetPrivateProfileString(NULL, NULL, "", names, ROOM, file);
+    SQLGetPrivateProfileString(nullptr, nullptr, "", names, ROOM, file);
     GPtrArray *sections = arena_list(arena);
     for (char *name = names; *name; name += strlen(name) + 1)
         g_ptr_array_add(sections, name);

@@ -7,10 +7,8 @@
 #include "odbc/rewrite.h"
 #include "odbc/statement.h"
 
-enum {
-    CHUNK_BYTES = 1 << 16,
-    NAME_SIZE = 1024,
-};
+constexpr int CHUNK_BYTES = 1 << 16;
+constexpr int NAME_SIZE = 1024;
 
 typedef struct {
     Db *db;
@@ -28,7 +26,7 @@ static bool add_row(const Stream *stream, Rows *chunk, Error **error)
         bool is_null = false;
         if (!results_read_cell(stream->db, stream->statement, (SQLUSMALLINT)(i + 1), c_type, cell, &is_null, error))
             return false;
-        rows_add_value(chunk, is_null ? value_of(VALUE_NULL, NULL) : (Value){VALUE_TEXT, cell->str, cell->len});
+        rows_add_value(chunk, is_null ? value_of(VALUE_NULL, nullptr) : (Value){VALUE_TEXT, cell->str, cell->len});
     }
     return true;
 }
@@ -70,17 +68,17 @@ bool db_stream(Db *db, const char *sql, DbSink sink, void *context, Error **erro
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GString) text = g_string_new(sql);
-    g_autoptr(GString) cell = g_string_new(NULL);
+    g_autoptr(GString) cell = g_string_new(nullptr);
     const Stream stream = {db, statement_new(db, arena, error), sink, context, cell};
     if (!stream.statement || !rewrite_for_driver(db, text, true, error))
         return false;
     if (db->product == DB_SQLITE)
         SQLSetStmtAttr(stream.statement, SQL_ATTR_CURSOR_TYPE, (SQLPOINTER)SQL_CURSOR_FORWARD_ONLY, 0);
     /* Only MariaDB's way of cancelling is safe while rows are being read. */
-    statement_set_running(db, db_speaks_mysql(db) ? stream.statement : NULL);
+    statement_set_running(db, db_speaks_mysql(db) ? stream.statement : nullptr);
     const bool streamed =
         stream_results(&stream, SQLExecDirect(stream.statement, (SQLCHAR *)text->str, SQL_NTS), error);
-    if (statement_set_running(db, NULL) && !streamed)
+    if (statement_set_running(db, nullptr) && !streamed)
         return error_set(error, ERROR_STOPPED, "the statement was cancelled");
     return streamed;
 }
@@ -90,7 +88,7 @@ static SQLHSTMT start_query(Db *db, Arena *arena, const char *sql, Error **error
     SQLHSTMT statement = statement_bind(db, arena, sql, true, &sql, error);
     return statement && diagnose_check(db, statement, SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS), error)
                ? statement
-               : NULL;
+               : nullptr;
 }
 
 bool db_stream_values(Db *db, const char *sql, DbSink sink, void *context, Error **error)
@@ -119,8 +117,8 @@ static bool describe_column(Db *db, SQLHSTMT statement, SQLUSMALLINT column, Row
             SQLDescribeCol(statement, column, (SQLCHAR *)name, sizeof name, &length, &type, &size, &scale, &nullable),
             error))
         return false;
-    SQLColAttribute(statement, column, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, &length, NULL);
-    SQLColAttribute(statement, column, SQL_DESC_UNSIGNED, NULL, 0, NULL, &is_unsigned);
+    SQLColAttribute(statement, column, SQL_DESC_TYPE_NAME, type_name, sizeof type_name, &length, nullptr);
+    SQLColAttribute(statement, column, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned);
     rows_add_value(rows, value_of(VALUE_TEXT, name));
     rows_add_value(rows, value_of(VALUE_TEXT, type_name));
     add_number(rows, (int64_t)size);
@@ -133,13 +131,13 @@ static Rows *describe_result(Db *db, SQLHSTMT statement, Error **error)
 {
     SQLSMALLINT width = 0;
     if (!diagnose_check(db, statement, SQLNumResultCols(statement, &width), error))
-        return NULL;
+        return nullptr;
     g_autoptr(Rows) rows = rows_new();
     for (int i = 0; i <= DESCRIBED_UNSIGNED; i++)
         rows_add_column(rows, "");
     for (SQLUSMALLINT column = 1; column <= width; column++) {
         if (!describe_column(db, statement, column, rows, error))
-            return NULL;
+            return nullptr;
     }
     return g_steal_pointer(&rows);
 }
@@ -149,7 +147,7 @@ Rows *db_describe(Db *db, const char *sql, Error **error)
     g_autoptr(Arena) arena = arena_new();
     SQLHSTMT statement = statement_bind(db, arena, sql, true, &sql, error);
     if (!statement || !diagnose_check(db, statement, SQLPrepare(statement, (SQLCHAR *)sql, SQL_NTS), error))
-        return NULL;
+        return nullptr;
     return describe_result(db, statement, error);
 }
 
@@ -157,5 +155,5 @@ Rows *db_describe_by_running(Db *db, const char *sql, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     SQLHSTMT statement = start_query(db, arena, sql, error);
-    return statement ? describe_result(db, statement, error) : NULL;
+    return statement ? describe_result(db, statement, error) : nullptr;
 }

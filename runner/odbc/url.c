@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-static const char *const tls_names[] = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full", NULL};
+static const char *const tls_names[] = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full", nullptr};
 
 const char *url_tls_name(TlsMode mode)
 {
@@ -13,7 +13,7 @@ const char *url_tls_name(TlsMode mode)
 
 TlsMode url_tls_mode(const Url *url, TlsMode local)
 {
-    static const char *const this_machine[] = {"localhost", "127.0.0.1", "::1", NULL};
+    static const char *const this_machine[] = {"localhost", "127.0.0.1", "::1", nullptr};
     for (int mode = 0; url->sslmode && tls_names[mode]; mode++) {
         if (g_str_equal(url->sslmode, tls_names[mode]))
             return (TlsMode)mode;
@@ -34,8 +34,8 @@ static bool decode(Arena *arena, const char *encoded, const char **part)
 {
     if (!encoded || !*encoded)
         return true;
-    *part = arena_keep(arena, g_uri_unescape_string(encoded, NULL), g_free);
-    return *part != NULL;
+    *part = arena_keep(arena, g_uri_unescape_string(encoded, nullptr), g_free);
+    return *part != nullptr;
 }
 
 static bool set_option(Arena *arena, Url *url, const char *name, const char *value, Error **error)
@@ -78,7 +78,7 @@ static bool set_options(Arena *arena, Url *url, const char *query, Error **error
 
 static bool check_number(const char *name, const char *text, int most, Error **error)
 {
-    return !text || g_ascii_string_to_unsigned(text, 10, 1, (guint64)most, NULL, NULL) ||
+    return !text || g_ascii_string_to_unsigned(text, 10, 1, (guint64)most, nullptr, nullptr) ||
            error_set(error, ERROR_REFUSED, "the URL's %s is not a number from 1 to %d", name, most);
 }
 
@@ -110,12 +110,13 @@ static const char *without_password(Arena *arena, const char *text, const char *
 
 static bool split(Arena *arena, const char *text, Url *url, Error **error)
 {
-    g_autofree char *user = NULL, *password = NULL, *host = NULL, *path = NULL, *query = NULL, *fragment = NULL;
+    g_autofree char *user = nullptr, *password = nullptr, *host = nullptr, *path = nullptr, *query = nullptr,
+                    *fragment = nullptr;
     const char *authority = strstr(text, "://") + strlen("://");
     int port = -1;
     if (has_stray_at_sign(authority) ||
-        !g_uri_split_with_user(text, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS, NULL, &user,
-                               &password, NULL, &host, &port, &path, &query, &fragment, NULL) ||
+        !g_uri_split_with_user(text, G_URI_FLAGS_HAS_PASSWORD | G_URI_FLAGS_ENCODED | G_URI_FLAGS_NON_DNS, nullptr,
+                               &user, &password, nullptr, &host, &port, &path, &query, &fragment, nullptr) ||
         fragment || !decode(arena, user, &url->user) || !decode(arena, password, &url->password) ||
         !decode(arena, path + (*path == '/'), &url->database))
         return refuse_form(error);
@@ -123,7 +124,7 @@ static bool split(Arena *arena, const char *text, Url *url, Error **error)
         url->host = arena_copy(arena, host);
     else if (!decode(arena, host, &url->host))
         return refuse_form(error);
-    url->port = port < 0 ? NULL : arena_printf(arena, "%d", port);
+    url->port = port < 0 ? nullptr : arena_printf(arena, "%d", port);
     url->display = without_password(arena, text, authority);
     return set_options(arena, url, query, error);
 }
@@ -132,8 +133,8 @@ Url *url_parse(Arena *arena, const char *text, Error **error)
 {
     Url *url = arena_struct(arena, Url);
     if (!split(arena, text, url, error))
-        return NULL;
+        return nullptr;
     if (url->host && url->host[0] == '/' && !url->socket)
         url->socket = g_steal_pointer(&url->host);
-    return check_options(url, error) ? url : NULL;
+    return check_options(url, error) ? url : nullptr;
 }

@@ -42,19 +42,19 @@ static const char *read_table_of(Reader *reader, const Node *node, const char *c
 {
     if (tree_is(node, VALUE_TEXT))
         return field_text(reader, node);
-    return field_is_record(reader, node, names) ? field_text(reader, field_require(reader, node, "table")) : NULL;
+    return field_is_record(reader, node, names) ? field_text(reader, field_require(reader, node, "table")) : nullptr;
 }
 
 static void read_deletion(Reader *reader, const Node *node, PlanDelete *deletion, bool under_archive)
 {
     const Node *archive = tree_get(node, "archive");
-    deletion->archive = tree_is_false(archive) ? NULL : field_text(reader, archive);
+    deletion->archive = tree_is_false(archive) ? nullptr : field_text(reader, archive);
     if (under_archive && !archive)
         field_refuse(reader, "Give it an archive of its own, or say archive = false.",
                      "\"%s\" would be deleted without an archive, though its parent has one", node->path);
     const char *table = deletion->table ? deletion->table : reader->plan->table;
     if (deletion->archive && g_strcmp0(deletion->archive, table) == 0)
-        field_refuse(reader, NULL, "table \"%s\" cannot be its own archive", table);
+        field_refuse(reader, nullptr, "table \"%s\" cannot be its own archive", table);
 
     const GPtrArray *children = field_items(reader, tree_get(node, "children"));
     FOR_EACH (const Node, item, children) {
@@ -113,7 +113,7 @@ static void read_way_back(Reader *reader, const Node *fields)
         field_refuse(reader, "Leave it out for the automatic backout.", "\"backout\" must be SQL or false, not true");
     if (backout)
         plan->backout = tree_is_false(backout) ? BACKOUT_NONE : BACKOUT_SQL;
-    plan->backout_statements = field_texts(reader, plan->backout == BACKOUT_SQL ? backout : NULL);
+    plan->backout_statements = field_texts(reader, plan->backout == BACKOUT_SQL ? backout : nullptr);
 }
 
 void read_action(Reader *reader, const Node *fields)
@@ -124,7 +124,7 @@ void read_action(Reader *reader, const Node *fields)
     action->deletion.children = arena_list(reader->arena);
     action->sets = field_names(reader, tree_get(fields, "sets"));
 
-    const Node *chosen = NULL;
+    const Node *chosen = nullptr;
     FOR_EACH (const Node, field, fields->items) {
         if (!g_strv_contains(NAMES("update", "delete", "insert", "upsert", "sync", "each", "batch"), field->name))
             continue;

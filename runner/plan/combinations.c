@@ -27,9 +27,10 @@ static void check_target(Reader *reader, const Plan *plan)
     if (plan->table)
         return;
     if (!runs_own_sql(kind))
-        field_refuse(reader, NULL, "\"%s\" needs \"table\"", action_names[kind]);
+        field_refuse(reader, nullptr, "\"%s\" needs \"table\"", action_names[kind]);
     if (plan->source.kind == SOURCE_WHERE)
-        field_refuse(reader, NULL, "\"%s\" needs \"table\" and \"where\", or \"from\" and \"key\"", action_names[kind]);
+        field_refuse(reader, nullptr, "\"%s\" needs \"table\" and \"where\", or \"from\" and \"key\"",
+                     action_names[kind]);
     if (plan->key->len == 0)
         field_refuse(reader, "Name the column or columns of the source that tell one unit of work from another.",
                      "\"%s\" without \"table\" needs \"key\"", action_names[kind]);
@@ -55,7 +56,7 @@ static void check_source(Reader *reader, const Plan *plan)
         field_refuse(reader, "It is checked on existing rows, and an insert has none. Narrow the source instead.",
                      "\"where\" does not go with \"insert\"");
     if (plan->source.since_column && !plan->repeatable)
-        field_refuse(reader, NULL, "\"from.since\" needs repeatable = true");
+        field_refuse(reader, nullptr, "\"from.since\" needs repeatable = true");
     if (plan->source.since_column && plan->action.truncate)
         field_refuse(reader, "The table would keep only the rows that changed lately.",
                      "\"insert.truncate\" does not go with \"from.since\"");
@@ -101,10 +102,10 @@ static void check_written_columns(Reader *reader, const Plan *plan)
         field_refuse(reader, "List the columns that it may set: sets = { \"balance\" }.",
                      "an \"update\" function needs \"sets\"");
     if (action->kind != ACTION_UPDATE_LUA && action->sets->len > 0)
-        field_refuse(reader, NULL, "\"sets\" goes only with an \"update\" function");
+        field_refuse(reader, nullptr, "\"sets\" goes only with an \"update\" function");
     FOR_EACH (const char, column, plan->key) {
         if (plan_pairs_find(action->assignments, column) ||
-            g_ptr_array_find_with_equal_func(action->sets, column, g_str_equal, NULL))
+            g_ptr_array_find_with_equal_func(action->sets, column, g_str_equal, nullptr))
             field_refuse(reader, "Give another unique column as \"key\".",
                          "\"update\" may not change the key column \"%s\"", column);
     }

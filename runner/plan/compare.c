@@ -1,10 +1,8 @@
 #include "base/text.h"
 #include "plan/fields.h"
 
-enum {
-    SHOWN_CHARACTERS = 100,
-    SHOWN_BEFORE_DIFFERENCE = 30,
-};
+constexpr int SHOWN_CHARACTERS = 100;
+constexpr int SHOWN_BEFORE_DIFFERENCE = 30;
 
 typedef struct {
     Arena *arena;
@@ -66,7 +64,7 @@ static void compare_nodes(Comparison *comparison, const Node *old, const Node *n
     if (strcmp(either->path, "params") == 0)
         return;
     of_rows = of_rows || decides_rows(comparison->stored, either->path);
-    if (old && new && old->kind == NODE_MAP &&new->kind == NODE_MAP) {
+    if (old && new && old->kind == NODE_MAP && new->kind == NODE_MAP) {
         compare_items(comparison, old, new, of_rows);
         return;
     }
@@ -82,7 +80,7 @@ static void compare_items(Comparison *comparison, const Node *old, const Node *n
         compare_nodes(comparison, item, tree_get(new, item->name), of_rows);
     FOR_EACH (const Node, item, new->items) {
         if (!tree_get(old, item->name))
-            compare_nodes(comparison, NULL, item, of_rows);
+            compare_nodes(comparison, nullptr, item, of_rows);
     }
 }
 
@@ -159,7 +157,7 @@ static void compare_files(Comparison *comparison, const PlanText *old, const Pla
     }
     FOR_EACH (const PlanPair, file, new->files) {
         if (file != plan_text_own(new) && !plan_pairs_find(old->files, file->name))
-            compare_file(comparison, NULL, file);
+            compare_file(comparison, nullptr, file);
     }
 }
 

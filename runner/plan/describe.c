@@ -7,8 +7,8 @@
 /* On one line, a comment would seem to swallow the SQL after it. */
 static const char *without_comments(Arena *arena, const char *sql)
 {
-    g_autoptr(GRegex) comment = g_regex_new("^\\s*--.*\\n", G_REGEX_MULTILINE, 0, NULL);
-    char *bare = arena_keep(arena, g_regex_replace_literal(comment, sql, -1, 0, "", 0, NULL), g_free);
+    g_autoptr(GRegex) comment = g_regex_new("^\\s*--.*\\n", G_REGEX_MULTILINE, 0, nullptr);
+    char *bare = arena_keep(arena, g_regex_replace_literal(comment, sql, -1, 0, "", 0, nullptr), g_free);
     return bare ? g_strstrip(bare) : sql;
 }
 

@@ -4,7 +4,7 @@
 /* Any field that is not listed counts, so a new one cannot be forgotten. */
 static const char *const fields_without_effect[] = {
     "name",       "title", "ticket",   "notes",  "threads",      "batch_ms",
-    "batch_rows", "rate",  "throttle", "window", "max_failures", NULL,
+    "batch_rows", "rate",  "throttle", "window", "max_failures", nullptr,
 };
 
 /* With its zero byte, so that no text runs into the next. */

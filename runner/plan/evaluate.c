@@ -14,9 +14,9 @@ static int read_sql_file(lua_State *lua)
     PlanText *text = lua_touserdata(lua, lua_upvalueindex(1));
     size_t length;
     const char *path = luaL_checklstring(lua, 1, &length);
-    luaL_argcheck(lua, g_utf8_validate_len(path, length, NULL), 1, "the path is not UTF-8 text");
+    luaL_argcheck(lua, g_utf8_validate_len(path, length, nullptr), 1, "the path is not UTF-8 text");
     Arena *scratch = sandbox_scratch(lua);
-    Error *failure = NULL;
+    Error *failure = nullptr;
     const char *sql = plan_text_file(text, path, FILE_SQL, &failure);
     if (!sql) {
         arena_keep(scratch, failure, (GDestroyNotify)error_free);

@@ -8,9 +8,7 @@
 
 #define EXACT_FLOAT_LIMIT 1e15
 
-enum {
-    SHOWN_CHARACTERS = 60
-};
+constexpr int SHOWN_CHARACTERS = 60;
 
 void field_refuse(Reader *reader, const char *hint, const char *format, ...)
 {
@@ -28,7 +26,7 @@ void field_refuse(Reader *reader, const char *hint, const char *format, ...)
 void field_expect(Reader *reader, const Node *node, const char *expected)
 {
     if (!reader->error)
-        field_refuse(reader, NULL, "\"%s\" must be %s, not %s", node->path, expected,
+        field_refuse(reader, nullptr, "\"%s\" must be %s, not %s", node->path, expected,
                      text_line(reader->arena, tree_text(reader->arena, node), SHOWN_CHARACTERS));
 }
 
@@ -36,7 +34,7 @@ void field_refuse_unknown(Reader *reader, const char *subject, const char *name,
 {
     if (reader->error)
         return;
-    field_refuse(reader, NULL, "%s", subject);
+    field_refuse(reader, nullptr, "%s", subject);
     if (known->len > 0)
         error_hint(&reader->error, "The choices are: %s.", arena_join(reader->arena, known, ", "));
     text_suggest(&reader->error, name, known);
@@ -77,7 +75,7 @@ const Node *field_require(Reader *reader, const Node *record, const char *name)
 {
     const Node *item = tree_get(record, name);
     if (!item)
-        field_refuse(reader, NULL, "\"%s\" needs \"%s\"", record->path, name);
+        field_refuse(reader, nullptr, "\"%s\" needs \"%s\"", record->path, name);
     return item;
 }
 
@@ -107,14 +105,14 @@ const char *field_string(Reader *reader, const Node *node)
         return node->value.data;
     if (node)
         field_expect(reader, node, tree_is(node, VALUE_BYTES) ? "UTF-8 text" : "a string");
-    return NULL;
+    return nullptr;
 }
 
 const char *field_text(Reader *reader, const Node *node)
 {
     const char *text = field_string(reader, node);
     if (text && !text[strspn(text, " \t\r\n")])
-        field_refuse(reader, NULL, "\"%s\" is empty", node->path);
+        field_refuse(reader, nullptr, "\"%s\" is empty", node->path);
     return text;
 }
 
@@ -122,7 +120,7 @@ GPtrArray *field_texts(Reader *reader, const Node *node)
 {
     GPtrArray *texts = arena_list(reader->arena), *items = field_items(reader, node);
     if (node && items->len == 0)
-        field_refuse(reader, NULL, "\"%s\" is empty", node->path);
+        field_refuse(reader, nullptr, "\"%s\" is empty", node->path);
     FOR_EACH (const Node, item, items) {
         const char *text = field_text(reader, item);
         if (text)
@@ -137,7 +135,7 @@ GPtrArray *field_names(Reader *reader, const Node *node)
     GPtrArray *names = field_texts(reader, node);
     FOR_EACH (char, name, names) {
         if (!g_hash_table_add(seen, name))
-            field_refuse(reader, NULL, "\"%s\" lists \"%s\" twice", node->path, name);
+            field_refuse(reader, nullptr, "\"%s\" lists \"%s\" twice", node->path, name);
     }
     return names;
 }
@@ -160,7 +158,7 @@ bool field_flag(Reader *reader, const Node *node, bool absent)
 static double number_of(const Node *node)
 {
     const bool is_number = tree_is(node, VALUE_INTEGER) || tree_is(node, VALUE_FLOAT) || tree_is(node, VALUE_DECIMAL);
-    return is_number ? g_ascii_strtod(node->value.data, NULL) : NAN;
+    return is_number ? g_ascii_strtod(node->value.data, nullptr) : NAN;
 }
 
 int64_t field_integer(Reader *reader, const Node *node, int64_t least, int64_t most, int64_t absent)
@@ -170,7 +168,7 @@ int64_t field_integer(Reader *reader, const Node *node, int64_t least, int64_t m
     const double number = number_of(node);
     if (tree_is(node, VALUE_INTEGER) || (number == trunc(number) && fabs(number) <= EXACT_FLOAT_LIMIT)) {
         const int64_t integer =
-            tree_is(node, VALUE_INTEGER) ? g_ascii_strtoll(node->value.data, NULL, 10) : (int64_t)number;
+            tree_is(node, VALUE_INTEGER) ? g_ascii_strtoll(node->value.data, nullptr, 10) : (int64_t)number;
         if (integer >= least && integer <= most)
             return integer;
     }
@@ -201,7 +199,7 @@ static Value exact_float(Reader *reader, const Node *node)
     /* 5.0 keeps a decimal place, or SQL would divide by it as by an integer. */
     if (decimal_from_double(number, &exact) && decimal_round(&exact, MAX(exact.scale, 1)))
         decimal_format(&exact, text);
-    if (!*text || g_ascii_strtod(text, NULL) != number || fabs(number) >= EXACT_FLOAT_LIMIT ||
+    if (!*text || g_ascii_strtod(text, nullptr) != number || fabs(number) >= EXACT_FLOAT_LIMIT ||
         outline_rounds_to(plan_text_own(reader->plan->text)->text, number))
         field_refuse(reader, "Write its digits in quotes, or use decimal(\"...\").",
                      "\"%s\" is not exact: a Lua float keeps %d digits, and this one reads %s", node->path,

@@ -4,7 +4,7 @@
 
 #include "plan/text.h"
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 typedef struct {
     Plan *plan;

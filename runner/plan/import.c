@@ -6,10 +6,8 @@
 #include "textfile/input.h"
 #include "textfile/layout.h"
 
-enum {
-    NAME_HASH_DIGITS = 12,
-    NAME_TABLE_CHARACTERS = 60,
-};
+constexpr int NAME_HASH_DIGITS = 12;
+constexpr int NAME_TABLE_CHARACTERS = 60;
 
 /* A Lua string of printable ASCII alone. */
 static const char *quoted(Arena *arena, const char *text)
@@ -28,7 +26,7 @@ static const char *quoted(Arena *arena, const char *text)
 static GPtrArray *split_items(Arena *arena, const char *const *options)
 {
     GPtrArray *items = arena_list(arena);
-    g_autoptr(GRegex) commas = g_regex_new("(?<!\\\\),(?![^(]*\\))", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) commas = g_regex_new("(?<!\\\\),(?![^(]*\\))", G_REGEX_RAW, 0, nullptr);
     for (; options && *options; options++) {
         g_auto(GStrv) parts = **options ? g_regex_split(commas, *options, 0) : g_strsplit(",", ",", 0);
         for (char **part = parts; *part; part++) {
@@ -144,16 +142,16 @@ Plan *import_plan(const ImportOptions *options, const char *name, const GPtrArra
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *plan = arena_list(arena);
     if (!check_options(options, error))
-        return NULL;
+        return nullptr;
     add_text(arena, plan, "table", options->table);
     add_list(arena, plan, "key", split_items(arena, NAMES(options->key)));
     if (!add_source(arena, plan, options, files, error))
-        return NULL;
+        return nullptr;
     arena_add(arena, plan, "%s = %s", mode_of(options), options->deletes ? "{ delete = true }" : "true");
     if (options->max_deleted != PLAN_UNSET)
         arena_add(arena, plan, "expect = { max_deleted = %" PRId64 " }", options->max_deleted);
-    add_switch(arena, plan, "repeatable", g_str_equal(mode_of(options), "sync") ? "true" : NULL);
-    add_switch(arena, plan, "backout", options->no_backout ? "false" : NULL);
+    add_switch(arena, plan, "repeatable", g_str_equal(mode_of(options), "sync") ? "true" : nullptr);
+    add_switch(arena, plan, "backout", options->no_backout ? "false" : nullptr);
     return plan_from_source(name, arena_printf(arena, "return {\n  %s,\n}\n", arena_join(arena, plan, ",\n  ")), error);
 }
 
@@ -172,7 +170,7 @@ const char *import_name(Arena *arena, const ImportOptions *options, const Table 
     FOR_EACH (const TextInput, input, inputs) {
         char *hash = arena_keep(arena, text_input_sha256(input, error), g_free);
         if (!hash)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(hashes, hash);
     }
     /* The order in which a shell lists *.csv depends on the locale. */
@@ -186,9 +184,9 @@ const char *import_name(Arena *arena, const ImportOptions *options, const Table 
 
 GPtrArray *import_files(Arena *arena, const Plan *plan)
 {
-    Reader reader = {(Plan *)plan, arena, NULL};
+    Reader reader = {(Plan *)plan, arena, nullptr};
     const Node *from = tree_get(plan->text->fields, "from");
-    GPtrArray *files = field_texts(&reader, from ? tree_get(from, "file") : NULL);
+    GPtrArray *files = field_texts(&reader, from ? tree_get(from, "file") : nullptr);
     error_clear(&reader.error);
     return files;
 }

@@ -7,8 +7,8 @@
 
 static int nesting_change(const Lexeme *lexeme)
 {
-    static const char *const openers[] = {"{", "(", "[", "function", "if", "do", "repeat", NULL};
-    static const char *const closers[] = {"}", ")", "]", "end", "until", NULL};
+    static const char *const openers[] = {"{", "(", "[", "function", "if", "do", "repeat", nullptr};
+    static const char *const closers[] = {"}", ")", "]", "end", "until", nullptr};
     return lexeme_is_any(lexeme, openers) - lexeme_is_any(lexeme, closers);
 }
 
@@ -41,11 +41,12 @@ void outline_repeated_fields(Arena *arena, const char *source, GPtrArray *messag
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(free_names); /* NULL for all but braces */
     for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
-        GHashTable *names = open->len ? open->pdata[open->len - 1] : NULL;
+        GHashTable *names = open->len ? open->pdata[open->len - 1] : nullptr;
         const int change = nesting_change(lexeme);
         if (change > 0)
-            g_ptr_array_add(open, lexeme_is(lexeme, "{") ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)
-                                                         : NULL);
+            g_ptr_array_add(open, lexeme_is(lexeme, "{")
+                                      ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr)
+                                      : nullptr);
         else if (change < 0)
             g_ptr_array_remove_index(open, open->len - 1);
         else if (names && names_field(lexeme) &&
@@ -79,7 +80,7 @@ bool outline_rounds_to(const char *source, double number)
         return true;
     for (const Lexeme *lexeme = lexemes_split(arena, source); lexeme->kind != LEXEME_END; lexeme++) {
         if (lexeme->kind == LEXEME_NUMBER && lexeme->length > DECIMAL_FLOAT_DIGITS &&
-            g_ascii_strtod(lexeme->start, NULL) == ABS(number) &&
+            g_ascii_strtod(lexeme->start, nullptr) == ABS(number) &&
             decimal_parse(lexeme->start, (size_t)lexeme->length, &written) && decimal_compare(&written, &kept) != 0)
             return true;
     }
@@ -93,19 +94,19 @@ static const Lexeme *find_returned_table(const Lexeme *lexeme)
         lexeme++;
     lexeme -= lexeme_is(lexeme - 1, ";") ? 2 : 1;
     if (!lexeme_is(lexeme, "}"))
-        return NULL;
+        return nullptr;
     for (int depth = -1; depth < 0;)
         depth += nesting_change(--lexeme);
-    return lexeme_is(lexeme - 1, "return") ? lexeme : NULL;
+    return lexeme_is(lexeme - 1, "return") ? lexeme : nullptr;
 }
 
 /* The separator or brace after a field, or NULL if computing its value could have any effect. */
 static const Lexeme *skip_constant_field(const Lexeme *lexeme)
 {
-    static const char *const constants[] = {"true", "false", "nil", NULL};
+    static const char *const constants[] = {"true", "false", "nil", nullptr};
     for (int depth = 0; depth > 0 || (!is_separator(lexeme) && !lexeme_is(lexeme, "}")); lexeme++) {
         if (lexeme->kind == LEXEME_WORD && !names_field(lexeme) && !lexeme_is_any(lexeme, constants))
-            return NULL;
+            return nullptr;
         depth += nesting_change(lexeme);
     }
     return lexeme;
@@ -114,11 +115,11 @@ static const Lexeme *skip_constant_field(const Lexeme *lexeme)
 const char *outline_code(Arena *arena, const char *source, const char *const *fields)
 {
     const Lexeme *lexeme = lexemes_split(arena, source), *table = find_returned_table(lexeme);
-    GString *code = g_string_new(NULL);
+    GString *code = g_string_new(nullptr);
     for (int depth = 0; lexeme->kind != LEXEME_END; lexeme++) {
         const bool in_table = table && lexeme > table && depth == 1;
         const Lexeme *end =
-            in_table && names_field(lexeme) && lexeme_is_any(lexeme, fields) ? skip_constant_field(lexeme) : NULL;
+            in_table && names_field(lexeme) && lexeme_is_any(lexeme, fields) ? skip_constant_field(lexeme) : nullptr;
         lexeme = end ? end : lexeme;
         depth += nesting_change(lexeme);
         /* Each field there starts with its name, so its separators say nothing. */

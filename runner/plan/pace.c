@@ -1,15 +1,13 @@
 /* The fields that say how fast and when a plan runs. */
 #include "plan/fields.h"
 
-enum {
-    DEFAULT_THREADS = 2,
-    MAX_THREADS = 256,
-    DEFAULT_BATCH_MS = 20,
-    MAX_BATCH_MS = 600000,
-    MAX_BATCH_ROWS = 100000000,
-    MINUTES_A_DAY = 24 * 60,
-    EVERY_DAY = 0x7F,
-};
+constexpr int DEFAULT_THREADS = 2;
+constexpr int MAX_THREADS = 256;
+constexpr int DEFAULT_BATCH_MS = 20;
+constexpr int MAX_BATCH_MS = 600000;
+constexpr int MAX_BATCH_ROWS = 100000000;
+constexpr int MINUTES_A_DAY = 24 * 60;
+constexpr int EVERY_DAY = 0x7F;
 
 static PlanProbe *read_probe(Reader *reader, const Node *node)
 {
@@ -18,11 +16,11 @@ static PlanProbe *read_probe(Reader *reader, const Node *node)
         return probe;
     const Node *query = tree_get(node, "query"), *lag = tree_get(node, "replica_lag");
     const Node *sessions = tree_get(node, "active_sessions");
-    if ((query != NULL) + (lag != NULL) + (sessions != NULL) != 1)
+    if ((query != nullptr) + (lag != nullptr) + (sessions != nullptr) != 1)
         field_refuse(reader, "Give each probe its own braces.",
                      "\"%s\" needs exactly one of \"query\", \"replica_lag\" and \"active_sessions\"", node->path);
     if (!query && tree_get(node, "max"))
-        field_refuse(reader, NULL, "\"%s.max\" goes only with \"query\"", node->path);
+        field_refuse(reader, nullptr, "\"%s.max\" goes only with \"query\"", node->path);
     probe->query = field_text(reader, query);
     probe->link = field_text(reader, tree_get(node, "link"));
     if (query) {
@@ -46,7 +44,7 @@ static int read_time_of_day(Reader *reader, const Node *node)
     }
     char *colon;
     const int64_t hour = g_ascii_strtoll(text, &colon, 10);
-    return (int)(hour * 60 + g_ascii_strtoll(colon + 1, NULL, 10));
+    return (int)(hour * 60 + g_ascii_strtoll(colon + 1, nullptr, 10));
 }
 
 static unsigned read_day(Reader *reader, const Node *node)
@@ -64,7 +62,7 @@ static unsigned read_day(Reader *reader, const Node *node)
 static const char *read_zone(Reader *reader, const Node *node)
 {
     const char *name = field_text(reader, node);
-    g_autoptr(GTimeZone) zone = name && *name != '/' && !strchr(name, '.') ? g_time_zone_new_identifier(name) : NULL;
+    g_autoptr(GTimeZone) zone = name && *name != '/' && !strchr(name, '.') ? g_time_zone_new_identifier(name) : nullptr;
     if (name && !zone)
         field_refuse(reader, "Use a name such as \"Europe/Berlin\" or \"UTC\". This host needs the tzdata package.",
                      "\"%s\": there is no time zone \"%s\"", node->path, name);
@@ -74,7 +72,7 @@ static const char *read_zone(Reader *reader, const Node *node)
 static const PlanWindow *read_window(Reader *reader, const Node *node)
 {
     if (!field_is_record(reader, node, NAMES("from", "to", "zone", "days")))
-        return NULL;
+        return nullptr;
     PlanWindow *window = arena_struct(reader->arena, PlanWindow);
     window->from_minute = read_time_of_day(reader, field_require(reader, node, "from")) % MINUTES_A_DAY;
     window->to_minute = read_time_of_day(reader, field_require(reader, node, "to"));

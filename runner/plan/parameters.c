@@ -7,14 +7,14 @@ static Value read_number_setting(Reader *reader, const PlanPair *setting, ValueK
     Decimal number;
     char text[DECIMAL_TEXT_SIZE];
     if (!decimal_parse(setting->text, strlen(setting->text), &number)) {
-        field_refuse(reader, NULL, "--set %s takes a number, not \"%s\"", setting->name, setting->text);
-        return value_of(VALUE_NULL, NULL);
+        field_refuse(reader, nullptr, "--set %s takes a number, not \"%s\"", setting->name, setting->text);
+        return value_of(VALUE_NULL, nullptr);
     }
     /* A decimal parameter stays one, so that SQL does not start to divide by it as by an integer. */
     if (kind == VALUE_DECIMAL && number.scale == 0 && number.length < DECIMAL_MAX_DIGITS)
         decimal_round(&number, 1);
     decimal_format(&number, text);
-    const bool is_integer = g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, NULL, NULL);
+    const bool is_integer = g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, nullptr, nullptr);
     return value_of(is_integer ? VALUE_INTEGER : VALUE_DECIMAL, arena_copy(reader->arena, text));
 }
 
@@ -26,7 +26,7 @@ static Value read_setting(Reader *reader, const PlanPair *setting, ValueKind kin
         return value_of(VALUE_TEXT, setting->text);
     const bool is_true = g_strv_contains(NAMES("true", "1"), setting->text);
     if (!is_true && !g_strv_contains(NAMES("false", "0"), setting->text))
-        field_refuse(reader, NULL, "--set %s takes true or false, not \"%s\"", setting->name, setting->text);
+        field_refuse(reader, nullptr, "--set %s takes true or false, not \"%s\"", setting->name, setting->text);
     return value_of(VALUE_BOOLEAN, is_true ? "1" : "0");
 }
 

@@ -5,17 +5,15 @@
 #include "plan/fields.h"
 #include "plan/outline.h"
 
-enum {
-    MAX_NAME_CHARACTERS = 100,
-    MAX_PARTITIONS = 4096,
-};
+constexpr int MAX_NAME_CHARACTERS = 100;
+constexpr int MAX_PARTITIONS = 4096;
 
 static const char *const field_names_of_plan[] = {
     "name",  "title",    "ticket",     "notes",        "params",   "repeatable", "table",    "key",
     "where", "from",     "number",     "update",       "sets",     "delete",     "insert",   "upsert",
     "sync",  "each",     "batch",      "capture",      "backout",  "guard",      "session",  "expect",
     "pre",   "post",     "partitions", "partition_by", "order_by", "threads",    "batch_ms", "batch_rows",
-    "rate",  "throttle", "window",     "max_failures", NULL,
+    "rate",  "throttle", "window",     "max_failures", nullptr,
 };
 
 const char *plan_phase_name(Phase phase)
@@ -30,7 +28,7 @@ static void read_labels(Reader *reader, const Node *fields)
     plan->name = name ? name : plan->text->default_name;
     const char *shown = text_line(reader->arena, plan->name, MAX_NAME_CHARACTERS);
     if (!*shown || strcmp(shown, plan->name) != 0 || *shown == ' ' || g_str_has_suffix(shown, " "))
-        field_refuse(reader, name ? NULL : "The name comes from the file's, unless the plan has name = \"...\".",
+        field_refuse(reader, name ? nullptr : "The name comes from the file's, unless the plan has name = \"...\".",
                      "\"name\" must be 1 to %d printable characters with no blank at either end, not \"%s\"",
                      MAX_NAME_CHARACTERS, shown);
 
@@ -66,7 +64,7 @@ static void read_expect(Reader *reader, const Node *expect)
     plan->expect.max_deleted = field_integer(reader, tree_get(expect, "max_deleted"), 0, INT64_MAX, PLAN_UNSET);
     plan->expect.max_skipped = field_integer(reader, tree_get(expect, "max_skipped"), 0, INT64_MAX, PLAN_UNSET);
     if (plan->expect.max != PLAN_UNSET && plan->expect.min > plan->expect.max)
-        field_refuse(reader, NULL, "\"expect.min\" is greater than \"expect.max\"");
+        field_refuse(reader, nullptr, "\"expect.min\" is greater than \"expect.max\"");
 }
 
 /* Lua that runs later may do so on another host, so the SQL files that it names are read now. */
@@ -119,7 +117,7 @@ static bool read_fields(Plan *plan, Error **error)
     plan->repeatable = field_flag(&reader, tree_get(fields, "repeatable"), false);
     plan->guard = field_text(&reader, tree_get(fields, "guard"));
     const Node *session = tree_get(fields, "session");
-    plan->session = field_texts(&reader, tree_items(plan->arena, session)->len ? session : NULL);
+    plan->session = field_texts(&reader, tree_items(plan->arena, session)->len ? session : nullptr);
     check_combinations(&reader);
     read_validations(&reader, fields, PHASE_PRE);
     read_validations(&reader, fields, PHASE_POST);
@@ -135,7 +133,7 @@ static void name_origin(const Plan *plan, Error **error)
         return;
     }
     g_autofree char *message = (*error)->message;
-    (*error)->message = g_strconcat(plan->origin, ":", message + strlen(file), NULL);
+    (*error)->message = g_strconcat(plan->origin, ":", message + strlen(file), nullptr);
 }
 
 /* Takes over the arena. `text` is NULL if it could not be had. */
@@ -145,13 +143,13 @@ static Plan *build(Arena *arena, PlanText *text, const char *origin, const char 
     plan->arena = arena;
     plan->text = text;
     if (!text || !plan_text_add_settings(text, settings, error))
-        return NULL;
+        return nullptr;
     plan->origin = arena_copy(arena, origin ? origin : text->default_name);
     const char *source = plan_text_own(text)->text;
     if (!evaluate_plan(text, error) || !read_fields(plan, error) ||
         (tree_has_function(text->fields) && !keep_sql_files(text, source, error))) {
         name_origin(plan, error);
-        return NULL;
+        return nullptr;
     }
     text->sealed = true;
     plan->warnings = arena_list(arena);
@@ -170,13 +168,13 @@ Plan *plan_read(const char *path, const char *const *settings, Error **error)
 Plan *plan_from_source(const char *name, const char *lua, Error **error)
 {
     Arena *arena = arena_new();
-    return build(arena, plan_text_of_source(arena, name, lua, error), NULL, NULL, error);
+    return build(arena, plan_text_of_source(arena, name, lua, error), nullptr, nullptr, error);
 }
 
 Plan *plan_restore(const char *stored, const char *const *settings, Error **error)
 {
     Arena *arena = arena_new();
-    return build(arena, plan_text_restore(arena, stored, error), NULL, settings, error);
+    return build(arena, plan_text_restore(arena, stored, error), nullptr, settings, error);
 }
 
 void plan_free(Plan *plan)

@@ -35,14 +35,14 @@ GPtrArray *script_validate(const Plan *plan, Phase phase, const ValidationHost *
             .host = host,
             .phase = plan_phase_name(phase),
             .file = plan->validations[phase]->pdata[i],
-            .function_name = node->kind == NODE_FUNCTION ? node->path : NULL,
+            .function_name = node->kind == NODE_FUNCTION ? node->path : nullptr,
             .push = push_validation,
             .context = &(ValidationPlace){plan, phase, node, i + 1},
             .arena = arena,
             .results = results,
         };
         if (!suite_run(&validation, error))
-            return NULL;
+            return nullptr;
     }
     return results;
 }
@@ -79,7 +79,7 @@ RowFunction *row_function_new(const Plan *plan, Error **error)
         sandbox_call(function->sandbox, load_row_function, function, 2 * PLAN_BUDGET_SECONDS, error))
         return g_steal_pointer(&function);
     error_refuse(error);
-    return NULL;
+    return nullptr;
 }
 
 void row_function_free(RowFunction *function)
@@ -139,7 +139,7 @@ bool row_function_call(RowFunction *function, const Rows *rows, size_t row, Aren
 {
     RowCall call = {function, rows, row, arena, values, assigned, skipped};
     for (guint i = 0; i < function->plan->action.sets->len; i++) {
-        values[i] = value_of(VALUE_NULL, NULL);
+        values[i] = value_of(VALUE_NULL, nullptr);
         assigned[i] = false;
     }
     *skipped = false;

@@ -14,7 +14,7 @@ static void refuse_fields(Reader *reader, const Node *from, const char *const *n
 {
     for (; *names; names++) {
         if (tree_get(from, *names))
-            field_refuse(reader, NULL, "\"from.%s\" does not go with \"from.%s\"", *names, rival);
+            field_refuse(reader, nullptr, "\"from.%s\" does not go with \"from.%s\"", *names, rival);
     }
 }
 
@@ -22,7 +22,7 @@ static void refuse_fields(Reader *reader, const Node *from, const char *const *n
 static void adopt_error(Reader *reader, const Node *node, Error **failure)
 {
     error_prefix(failure, "%s", node->path);
-    error_move(reader->error ? NULL : &reader->error, failure);
+    error_move(reader->error ? nullptr : &reader->error, failure);
 }
 
 static void read_since(Reader *reader, const Node *since, PlanSource *source)
@@ -48,7 +48,7 @@ static void read_columns(Reader *reader, const Node *columns, PlanSource *source
         if (!tree_is(entry, VALUE_TEXT) && !tree_is_false(entry))
             field_expect(reader, entry, "a column's name, or false to leave it out");
         plan_pairs_add(reader->arena, source->columns, entry->name,
-                       tree_is_false(entry) ? NULL : field_text(reader, entry));
+                       tree_is_false(entry) ? nullptr : field_text(reader, entry));
     }
 }
 
@@ -80,10 +80,10 @@ static FixedField *read_fixed_field(Reader *reader, const Node *node)
 /* The file is kept with the plan, so that other hosts need no copy. */
 static GPtrArray *read_layout_file(Reader *reader, const Node *node)
 {
-    Error *failure = NULL;
+    Error *failure = nullptr;
     const char *text = plan_text_file(reader->plan->text, node->value.data, FILE_LUA, &failure);
-    g_autoptr(TextInput) input = text ? text_input_of_text(node->value.data, text, &failure) : NULL;
-    GPtrArray *layout = input ? layout_read(reader->arena, input, &failure) : NULL;
+    g_autoptr(TextInput) input = text ? text_input_of_text(node->value.data, text, &failure) : nullptr;
+    GPtrArray *layout = input ? layout_read(reader->arena, input, &failure) : nullptr;
     if (!layout)
         adopt_error(reader, node, &failure);
     return layout;
@@ -92,7 +92,7 @@ static GPtrArray *read_layout_file(Reader *reader, const Node *node)
 static GPtrArray *read_layout(Reader *reader, const Node *node)
 {
     GPtrArray *layout = arena_list(reader->arena);
-    Error *failure = NULL;
+    Error *failure = nullptr;
     if (tree_is(node, VALUE_TEXT))
         return read_layout_file(reader, node);
     if (node->kind != NODE_LIST) {
@@ -115,7 +115,7 @@ static void read_format(Reader *reader, const Node *from, TextFormat *format)
     if (!tree_is(quote, VALUE_BOOLEAN))
         format->quote = read_character(reader, quote);
     if (!format->no_quote && format->separator == (format->quote ? format->quote : '"'))
-        field_refuse(reader, NULL, "\"from.separator\" and \"from.quote\" are the same character");
+        field_refuse(reader, nullptr, "\"from.separator\" and \"from.quote\" are the same character");
     format->no_header = !field_flag(reader, tree_get(from, "header"), true);
     format->trim = field_flag(reader, tree_get(from, "trim"), false);
     format->null = field_string(reader, tree_get(from, "null"));
@@ -125,7 +125,7 @@ static void read_format(Reader *reader, const Node *from, TextFormat *format)
         field_expect(reader, decimal, "\".\" or \",\"");
 
     DateFormat parsed;
-    Error *failure = NULL;
+    Error *failure = nullptr;
     format->date_format = field_text(reader, date_format);
     if (format->date_format && !date_format_parse(format->date_format, &parsed, &failure))
         adopt_error(reader, date_format, &failure);
@@ -170,6 +170,6 @@ void read_source(Reader *reader, const Node *from)
         refuse_fields(reader, from, NAMES(QUERY_FIELDS), "file");
         read_files(reader, from, source);
     } else {
-        field_refuse(reader, NULL, "\"from\" needs \"query\" or \"file\"");
+        field_refuse(reader, nullptr, "\"from\" needs \"query\" or \"file\"");
     }
 }

@@ -7,12 +7,10 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-enum {
-    STORED_FORMAT = 1,
-    MAX_FILES = 500,
-    MAX_MEGABYTES = 4, /* over all files */
-    MAX_BYTES = MAX_MEGABYTES * 1024 * 1024,
-};
+constexpr int STORED_FORMAT = 1;
+constexpr int MAX_FILES = 500;
+constexpr int MAX_MEGABYTES = 4; /* over all files */
+constexpr int MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
 
 void plan_pairs_add(Arena *arena, GPtrArray *pairs, const char *name, const char *text)
 {
@@ -27,7 +25,7 @@ const PlanPair *plan_pairs_find(const GPtrArray *pairs, const char *name)
         if (strcmp(pair->name, name) == 0)
             return pair;
     }
-    return NULL;
+    return nullptr;
 }
 
 static PlanText *new_text(Arena *arena, const char *default_name, const char *folder)
@@ -45,7 +43,7 @@ static PlanText *new_text(Arena *arena, const char *default_name, const char *fo
 static PlanText *new_text_on_disk(Arena *arena, const char *default_name, const char *folder)
 {
     PlanText *text = new_text(arena, default_name, folder);
-    const char *absolute = arena_keep(arena, realpath(folder, NULL), free);
+    const char *absolute = arena_keep(arena, realpath(folder, nullptr), free);
     text->absolute_folder = absolute ? absolute : folder;
     return text;
 }
@@ -84,8 +82,8 @@ static bool add_content(PlanText *text, const char *name, const char *path, cons
 static bool add_file(PlanText *text, const char *name, const char *path, Error **error)
 {
     struct stat status;
-    g_autofree char *bytes = NULL;
-    g_autoptr(GError) failure = NULL;
+    g_autofree char *bytes = nullptr;
+    g_autoptr(GError) failure = nullptr;
     size_t length;
     if (stat(path, &status) != 0)
         return error_set(error, ERROR_REFUSED, "cannot read %s: %s", path, g_strerror(errno));
@@ -104,7 +102,7 @@ PlanText *plan_text_read(Arena *arena, const char *path, Error **error)
     g_autofree char *file = g_utf8_make_valid(base, -1);
     g_autofree char *name = g_strndup(file, strlen(file) - (g_str_has_suffix(file, ".lua") ? 4 : 0));
     PlanText *text = new_text_on_disk(arena, name, arena_keep(arena, g_path_get_dirname(path), g_free));
-    return add_file(text, file, path, error) ? text : NULL;
+    return add_file(text, file, path, error) ? text : nullptr;
 }
 
 PlanText *plan_text_of_source(Arena *arena, const char *name, const char *lua, Error **error)
@@ -113,7 +111,7 @@ PlanText *plan_text_of_source(Arena *arena, const char *name, const char *lua, E
     PlanText *text = new_text_on_disk(arena, valid_name, ".");
     const char *file = arena_printf(arena, "%s.lua", valid_name);
     const size_t length = strlen(lua);
-    return check_room(text, file, length, error) && add_content(text, file, file, lua, length, error) ? text : NULL;
+    return check_room(text, file, length, error) && add_content(text, file, file, lua, length, error) ? text : nullptr;
 }
 
 const PlanPair *plan_text_own(const PlanText *text)
@@ -125,7 +123,7 @@ const char *plan_text_locate(const PlanText *text, const char *path)
 {
     if (g_path_is_absolute(path) || strcmp(text->folder, ".") == 0)
         return arena_copy(text->arena, path);
-    return arena_keep(text->arena, g_build_filename(text->folder, path, NULL), g_free);
+    return arena_keep(text->arena, g_build_filename(text->folder, path, nullptr), g_free);
 }
 
 /* What a plan reads ends up in the database, so it may not read just any file, such as one with passwords. */
@@ -139,19 +137,19 @@ static bool check_is_sql(const char *path, Error **error)
 const char *plan_text_file(PlanText *text, const char *path, FileKind kind, Error **error)
 {
     if (kind == FILE_SQL && !check_is_sql(path, error))
-        return NULL;
+        return nullptr;
     const PlanPair *known = plan_pairs_find(text->files, path);
     if (known)
         return known->text;
     if (text->sealed) {
         error_set(error, ERROR_REFUSED, "%s was not stored with the plan; write its path out, as in sql_file(\"%s\")",
                   path, path);
-        return NULL;
+        return nullptr;
     }
     const char *located = plan_text_locate(text, path);
-    const char *real = arena_keep(text->arena, realpath(located, NULL), free);
+    const char *real = arena_keep(text->arena, realpath(located, nullptr), free);
     if ((kind == FILE_SQL && real && !check_is_sql(real, error)) || !add_file(text, path, located, error))
-        return NULL;
+        return nullptr;
     return plan_pairs_find(text->files, path)->text;
 }
 
@@ -160,7 +158,7 @@ bool plan_text_add_settings(PlanText *text, const char *const *settings, Error *
     GPtrArray *given = arena_list(text->arena);
     for (; settings && *settings; settings++) {
         const char *equals = strchr(*settings, '=');
-        if (!g_utf8_validate(*settings, -1, NULL))
+        if (!g_utf8_validate(*settings, -1, nullptr))
             return error_set(error, ERROR_REFUSED, "a value of --set is not UTF-8 text");
         if (!equals || equals == *settings)
             return error_set(error, ERROR_REFUSED, "--set takes name=value, not \"%s\"", *settings);
@@ -215,17 +213,17 @@ static PlanText *restore_text(Arena *arena, json_t *stored)
     json_t *files, *settings;
     if (json_unpack(stored, "{si ss ss so so}", "format", &format, "name", &name, "folder", &folder, "files", &files,
                     "settings", &settings) != 0)
-        return NULL;
-    PlanText *text = new_text(arena, name, arena_keep(arena, g_uri_unescape_string(folder, NULL), g_free));
+        return nullptr;
+    PlanText *text = new_text(arena, name, arena_keep(arena, g_uri_unescape_string(folder, nullptr), g_free));
     text->sealed = true;
     const bool whole = format == STORED_FORMAT && text->folder && restore_pairs(arena, files, text->files) &&
                        text->files->len > 0 && restore_pairs(arena, settings, text->settings);
-    return whole ? text : NULL;
+    return whole ? text : nullptr;
 }
 
 PlanText *plan_text_restore(Arena *arena, const char *stored, Error **error)
 {
-    json_t *json = json_loads(stored, 0, NULL);
+    json_t *json = json_loads(stored, 0, nullptr);
     PlanText *text = restore_text(arena, json);
     json_decref(json);
     if (!text)

@@ -4,11 +4,9 @@
 #include "lua/tables.h"
 #include "lua/values.h"
 
-enum {
-    MAX_DEPTH = 64,
-    MAX_NODES = 50000,
-    MAX_MEGABYTES = 8,
-};
+constexpr int MAX_DEPTH = 64;
+constexpr int MAX_NODES = 50000;
+constexpr int MAX_MEGABYTES = 8;
 
 typedef struct {
     lua_State *lua;
@@ -76,12 +74,12 @@ const Node *tree_copy(lua_State *lua, Arena *arena)
 const Node *tree_get(const Node *node, const char *name)
 {
     if (!node || !node->items)
-        return NULL;
+        return nullptr;
     FOR_EACH (const Node, item, node->items) {
         if (strcmp(item->name, name) == 0)
             return item;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool tree_is(const Node *node, ValueKind kind)

@@ -10,17 +10,15 @@
 
 #define LEAST_GAP (G_TIME_SPAN_SECOND / 50)
 
-enum {
-    COLUMNS = 170,
-    COLUMN_WIDTH = 4,
-    LEFT = 76,
-    TOP = 20,
-    WIDTH = COLUMNS * COLUMN_WIDTH,
-    HEIGHT = 150,
-    LABEL_WIDTH = 130,
-    TICKS = 4,
-    LONGEST_REASON = 120,
-};
+constexpr int COLUMNS = 170;
+constexpr int COLUMN_WIDTH = 4;
+constexpr int LEFT = 76;
+constexpr int TOP = 20;
+constexpr int WIDTH = COLUMNS * COLUMN_WIDTH;
+constexpr int HEIGHT = 150;
+constexpr int LABEL_WIDTH = 130;
+constexpr int TICKS = 4;
+constexpr int LONGEST_REASON = 120;
 
 typedef struct {
     int64_t began_at, ended_at, moved;
@@ -80,7 +78,7 @@ static double spread(const Chart *chart, double rates[2][COLUMNS])
 static void draw_rates(Chart *chart)
 {
     Arena *arena = chart->arena;
-    double rates[2][COLUMNS] = {0};
+    double rates[2][COLUMNS] = {};
     const double peak = spread(chart, rates), unit = 2 * pow(10, MAX(floor(log10(peak / 2)), 0));
     const double top = ceil(peak / unit) * unit;
     for (int half = 0; half <= 2; half++) {
@@ -90,7 +88,7 @@ static void draw_rates(Chart *chart)
                   y, WIDTH, LEFT - 6, y + 4, text_count(arena, (int64_t)top * half / 2));
     }
     for (int reverts = 0; reverts < 2; reverts++) {
-        g_autoptr(GString) path = g_string_new(NULL);
+        g_autoptr(GString) path = g_string_new(nullptr);
         for (int i = 0; i < COLUMNS; i++)
             g_string_append_printf(path, "V%dh%d", TOP + HEIGHT - (int)lround(rates[reverts][i] / top * HEIGHT),
                                    COLUMN_WIDTH);
@@ -165,7 +163,7 @@ const char *chart_html(const Ledger *ledger, Arena *arena, int64_t run_id, Error
                                          "WHERE run_id = %" PRId64 " ORDER BY began_at",
                                          ledger->sample, run_id);
     if (!rows || rows_count(rows) == 0)
-        return rows ? "<p>No key has moved yet.</p>" : NULL;
+        return rows ? "<p>No key has moved yet.</p>" : nullptr;
     Chart chart = {arena, arena_alloc(arena, rows_count(rows) * sizeof(Sample)), rows_count(rows), 0,
                    arena_list(arena)};
     lay_out(&chart, rows);

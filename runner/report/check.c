@@ -7,11 +7,9 @@
 #include "plan/describe.h"
 #include "report/words.h"
 
-enum {
-    MEGABYTE = 1000000,
-    WIDEST_CELL = 24,
-    LONGEST_VALUE = 200,
-};
+constexpr int MEGABYTE = 1000000;
+constexpr int WIDEST_CELL = 24;
+constexpr int LONGEST_VALUE = 200;
 
 const char *check_count(const Review *review)
 {
@@ -62,7 +60,7 @@ static void add_facts(const Review *review, Arena *arena, GPtrArray *lines)
               arena_printf(arena, "%s for keys%s, until `clean`", check_space(review),
                            review->fix->keeps_images ? " and images" : ""));
     add_field(arena, lines, "fingerprint",
-              arena_printf(arena, "%s (of the plan, without keys)", staging_fingerprint(arena, plan, NULL)));
+              arena_printf(arena, "%s (of the plan, without keys)", staging_fingerprint(arena, plan, nullptr)));
     if (job->run)
         add_field(arena, lines, "last run",
                   arena_printf(arena, "run %" PRId64 " has its own %s; the count here is for a new run",
@@ -130,7 +128,7 @@ static json_t *sample_json(const Rows *sample, Arena *arena)
             const Value *value = rows_value(sample, row, column);
             json_object_set_new(
                 object, words_plain(arena, rows_name(sample, column)),
-                words_json(value->data ? words_cut(arena, text_of_value(arena, value), LONGEST_VALUE) : NULL));
+                words_json(value->data ? words_cut(arena, text_of_value(arena, value), LONGEST_VALUE) : nullptr));
         }
         json_array_append_new(list, object);
     }
@@ -158,7 +156,7 @@ json_t *check_json(const Review *review)
                      words_json(job->name), "ready", !review->missed, "missed", words_json(review->missed), "count",
                      (json_int_t)review->count, "count_is_exact", review->is_exact, "table",
                      words_json(review->source->stage->target_name), "key", key, "backout",
-                     backouts[job->plan->backout], "fingerprint", staging_fingerprint(arena, job->plan, NULL),
+                     backouts[job->plan->backout], "fingerprint", staging_fingerprint(arena, job->plan, nullptr),
                      "estimated_bytes", (json_int_t)review->bytes, "sample", sample_json(review->sample, arena), "sql",
                      statements, "privileges", needs, "warnings", warnings);
 }

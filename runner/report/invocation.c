@@ -28,16 +28,16 @@ static GList *with_name(GList *names, const char *name)
 
 const char *invocation_links(const Invocation *invocation, Arena *arena, const Plan *plan, bool to_stage)
 {
-    g_autoptr(GList) names = invocation->links ? g_hash_table_get_keys(invocation->links) : NULL;
+    g_autoptr(GList) names = invocation->links ? g_hash_table_get_keys(invocation->links) : nullptr;
     if (plan) {
-        names = with_name(names, to_stage ? plan->source.link : NULL);
+        names = with_name(names, to_stage ? plan->source.link : nullptr);
         FOR_EACH (const PlanProbe, probe, plan->throttle)
             names = with_name(names, probe->link);
     }
     names = g_list_sort(names, (GCompareFunc)strcmp);
     GPtrArray *options = arena_list(arena);
     for (const GList *name = names; name; name = name->next) {
-        const Address *address = invocation->links ? g_hash_table_lookup(invocation->links, name->data) : NULL;
+        const Address *address = invocation->links ? g_hash_table_lookup(invocation->links, name->data) : nullptr;
         g_autofree char *variable = g_strcanon(g_ascii_strup(name->data, -1), G_CSET_A_2_Z G_CSET_DIGITS, '_');
         arena_add(arena, options, " --link %s=%s", words_shell(arena, name->data),
                   address ? words_shell(arena, address_display(address)) : arena_printf(arena, "\"$%s_DB\"", variable));

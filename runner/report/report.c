@@ -10,15 +10,13 @@
 #include "report/words.h"
 #include "step/sample.h"
 
-enum {
-    SAMPLE_ROWS = 10,
-    SAMPLED_KEYS = 500, /* at the start of a partition, so that the time does not grow with the run */
-    SAMPLED_PARTITIONS = 16,
-};
+constexpr int SAMPLE_ROWS = 10;
+constexpr int SAMPLED_KEYS = 500; /* at the start of a partition, so that the time does not grow with the run */
+constexpr int SAMPLED_PARTITIONS = 16;
 
 static const unsigned char style[] = {
-#include "runner/report/report.css.inc"
-    0};
+#embed "report.css" suffix(, 0)
+};
 
 typedef struct {
     const Job *job;
@@ -80,8 +78,8 @@ static void put_plan(Page *page)
     put_fact(page, "Way back",
              run->phase == RUN_CLEANED ? "none any more: the run was cleaned" : describe_backout(plan), false);
     put_fact(page, "Fingerprint", run->fingerprint, true);
-    put_fact(page, "Of the plan alone", staging_fingerprint(arena, plan, NULL), true);
-    put_fact(page, "Staging table", run->phase == RUN_CLEANED ? NULL : page->status->stage->name, true);
+    put_fact(page, "Of the plan alone", staging_fingerprint(arena, plan, nullptr), true);
+    put_fact(page, "Staging table", run->phase == RUN_CLEANED ? nullptr : page->status->stage->name, true);
     PUT(page, "</table></section>");
 }
 
@@ -99,7 +97,7 @@ static void put_errors(Page *page)
             "<td class=\"code\">%s</td><td class=\"code\" style=\"min-width: 8em\">%s</td></tr>",
             text_count(page->arena, group->count), key_status_name(group->status),
             status_threads_of(group, page->arena), text(page, page->with_values ? group->message : group->cause),
-            text(page, page->with_values ? group->first_key : NULL));
+            text(page, page->with_values ? group->first_key : nullptr));
     const int64_t others = status_other_causes(page->status, G_MAXUINT);
     if (others)
         PUT(page, "<tr><td class=\"number\">%s</td><td colspan=\"4\">for other causes</td></tr>",
@@ -114,7 +112,7 @@ static bool put_validations(Page *page, Error **error)
     for (Phase phase = PHASE_PRE; phase <= PHASE_POST; phase++) {
         const bool has_run = (phase == PHASE_PRE ? run->pre : run->post) != VERDICT_NONE;
         const char *stored = phase == PHASE_PRE ? run->pre_results : run->post_results;
-        const json_t *results = has_run ? layout_parse(page->arena, stored, error) : NULL;
+        const json_t *results = has_run ? layout_parse(page->arena, stored, error) : nullptr;
         if (has_run && !results)
             return false;
         if (!has_run)
@@ -123,7 +121,7 @@ static bool put_validations(Page *page, Error **error)
         for (size_t i = 0; i < json_array_size(results); i++) {
             const json_t *result = json_array_get(results, i);
             const char *verdict = json_is_true(json_object_get(result, "passed")) ? "passed" : "failed";
-            const char *message = page->with_values ? layout_string(result, "message") : NULL;
+            const char *message = page->with_values ? layout_string(result, "message") : nullptr;
             PUT(page, "<tr><th scope=\"row\">%s</th><td>%s%s</td><td class=\"number %s\">%s</td></tr>",
                 plan_phase_name(phase), text(page, layout_string(result, "name")),
                 message ? arena_printf(page->arena, "<pre>%s</pre>", text(page, message)) : "", verdict, verdict);
@@ -192,8 +190,8 @@ static GPtrArray *read_sample(const Page *page, Error **error)
         GPtrArray *rows = sample_read(job->ledger->session, page->arena, job->stage, job->image_sets, &keys,
                                       SAMPLE_ROWS - sample->len, error);
         if (!rows)
-            return NULL;
-        g_ptr_array_extend(sample, rows, NULL, NULL);
+            return nullptr;
+        g_ptr_array_extend(sample, rows, nullptr, nullptr);
         if (sample->len >= SAMPLE_ROWS || ++tried == SAMPLED_PARTITIONS)
             break;
     }
@@ -205,8 +203,8 @@ static bool put_sample(Page *page, Error **error)
     const Job *job = page->job;
     const char *excuse = !page->with_values               ? "Left out."
                          : job->run->phase == RUN_CLEANED ? "The run was cleaned, so its images are gone."
-                                                          : NULL;
-    const GPtrArray *rows = excuse ? NULL : read_sample(page, error);
+                                                          : nullptr;
+    const GPtrArray *rows = excuse ? nullptr : read_sample(page, error);
     if (error_is(*error, ERROR_STATEMENT)) {
         job_say(job, "the report has no sample of values: %s", (*error)->message);
         error_clear(error);
@@ -232,7 +230,7 @@ const char *report_html(const Job *job, const Status *status, bool with_values, 
     const Run *run = status->run;
     const char *chart = chart_html(job->ledger, job->arena, run->id, error);
     if (!chart)
-        return NULL;
+        return nullptr;
     PUT(&page,
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
@@ -244,10 +242,10 @@ const char *report_html(const Job *job, const Status *status, bool with_values, 
     PUT(&page, "<section id=\"throughput\"><h2>Throughput</h2>\n%s</section>", chart);
     put_plan(&page);
     if (!put_validations(&page, error))
-        return NULL;
+        return nullptr;
     put_history(&page);
     if (!put_sample(&page, error))
-        return NULL;
+        return nullptr;
     put_partitions(&page);
     PUT(&page, "<section id=\"files\"><h2>The plan's files</h2>");
     FOR_EACH (const PlanPair, file, plan_files(job->plan))

@@ -8,10 +8,8 @@
 #include "report/check.h"
 #include "report/words.h"
 
-enum {
-    LARGEST_CANARY = 100,
-    CANARY_SHARE = 10, /* it takes at most a tenth of the keys */
-};
+constexpr int LARGEST_CANARY = 100;
+constexpr int CANARY_SHARE = 10; /* it takes at most a tenth of the keys */
 
 typedef struct {
     const Runbook *runbook;
@@ -297,7 +295,7 @@ const char *runbook_text(const Runbook *runbook)
                      job->plan,
                      job->arena,
                      arena_list(job->arena),
-                     runbook->run ? runbook->run->fingerprint : staging_fingerprint(job->arena, job->plan, NULL),
+                     runbook->run ? runbook->run->fingerprint : staging_fingerprint(job->arena, job->plan, nullptr),
                      0};
     add_purpose(&writer);
     add_scope(&writer);

@@ -20,7 +20,7 @@ static void add_plan_grants(const Review *review, Arena *arena, const char *cons
     if (grants->len)
         arena_add(arena, lines,
                   "\n-- The plan's tables. Add those that only its queries, procedures, triggers and validations use.");
-    g_ptr_array_extend(lines, grants, NULL, NULL);
+    g_ptr_array_extend(lines, grants, nullptr, nullptr);
 }
 
 const char *setup_script(const Ledger *ledger, Arena *arena, const char *operator_role, const char *reader_role,
@@ -39,7 +39,7 @@ const char *setup_script(const Ledger *ledger, Arena *arena, const char *operato
               ledger->format, LEDGER_FORMAT, ledger->format);
     const Grantees grantees = {
         operator_role, reader_role, ledger->schema, ledger->is_elsewhere, ledger_tables(ledger, arena), ledger->event};
-    g_ptr_array_extend(lines, access_grants(ledger->session, arena, &grantees), NULL, NULL);
+    g_ptr_array_extend(lines, access_grants(ledger->session, arena, &grantees), nullptr, nullptr);
     if (review)
         add_plan_grants(review, arena, (const char *const[]){operator_role, reader_role}, lines);
     return arena_join(arena, lines, "\n");

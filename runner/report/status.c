@@ -3,10 +3,8 @@
 #include "job/expect.h"
 #include "report/words.h"
 
-enum {
-    STALLED_AFTER_SECONDS = 30, /* without a commit or a reason to wait */
-    GIVEN_UP_AFTER_SECONDS = 60 /* without a heartbeat */
-};
+constexpr int STALLED_AFTER_SECONDS = 30;  /* without a commit or a reason to wait */
+constexpr int GIVEN_UP_AFTER_SECONDS = 60; /* without a heartbeat */
 
 const char *status_state_name(RunState state)
 {
@@ -47,7 +45,7 @@ static RunState judge(const Status *status)
     const Run *run = status->run;
     const bool reverts = run->direction == DIRECTION_BACKOUT, has_work = status_keys_left(status) > 0;
     /* One runner may be waiting for another that is stuck, so a wait counts only if all do. */
-    bool moves = status->waiting_for != NULL;
+    bool moves = status->waiting_for != nullptr;
     FOR_EACH (const Runner, runner, status->runners)
         moves = moves || is_moving(runner) || (runner->health == RUNNER_ALIVE && !has_work);
     if (!has_work && reverts)
@@ -77,7 +75,7 @@ static void read_runners(Status *status, const GPtrArray *runners)
             continue;
         status->keys_per_second = MAX(status->keys_per_second, 0) + (runner->waiting_for ? 0 : runner->keys_per_second);
         all_wait = all_wait && runner->waiting_for;
-        status->waiting_for = all_wait ? runner->waiting_for : NULL;
+        status->waiting_for = all_wait ? runner->waiting_for : nullptr;
     }
 }
 
@@ -116,7 +114,7 @@ static bool read_ending(Status *status, const Ledger *ledger, Arena *arena, Erro
             if (was_refused && g_str_equal(event->kind, "end"))
                 status->missed = event->detail;
             else if (g_str_equal(event->kind, "pre") && run->pre == VERDICT_PASSED)
-                status->missed = status->missed && g_str_has_prefix(status->missed, "pre ") ? NULL : status->missed;
+                status->missed = status->missed && g_str_has_prefix(status->missed, "pre ") ? nullptr : status->missed;
         }
     }
     status->duration_seconds = run->started_at ? (double)MAX(ended_at - run->started_at, 0) / G_TIME_SPAN_SECOND : -1;
@@ -126,21 +124,22 @@ static bool read_ending(Status *status, const Ledger *ledger, Arena *arena, Erro
 Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_latest, Error **error)
 {
     Status *status = arena_struct(arena, Status);
-    *status = (Status){.run = run,
-                       .plan = arena_keep(arena, plan_restore(run->plan_text, NULL, NULL), (GDestroyNotify)plan_free),
-                       .stage = stage_restore(ledger, arena, run->id, run->stage_layout, error),
-                       .database = address_display(session_address(ledger->session)),
-                       .is_latest = is_latest,
-                       .runners = arena_list(arena),
-                       .errors = arena_list(arena),
-                       .keys_per_second = -1};
-    const GPtrArray *runners = status->stage ? runner_list(ledger, arena, run->name, error) : NULL;
+    *status =
+        (Status){.run = run,
+                 .plan = arena_keep(arena, plan_restore(run->plan_text, nullptr, nullptr), (GDestroyNotify)plan_free),
+                 .stage = stage_restore(ledger, arena, run->id, run->stage_layout, error),
+                 .database = address_display(session_address(ledger->session)),
+                 .is_latest = is_latest,
+                 .runners = arena_list(arena),
+                 .errors = arena_list(arena),
+                 .keys_per_second = -1};
+    const GPtrArray *runners = status->stage ? runner_list(ledger, arena, run->name, error) : nullptr;
     if (!runners || !(status->partitions = partition_list(ledger, arena, run->id, &status->tally, error)))
-        return NULL;
+        return nullptr;
     if (tally_troubled(&status->tally) &&
         !(status->errors =
-              failure_groups(ledger, arena, run->id, run->phase == RUN_CLEANED ? NULL : status->stage, error)))
-        return NULL;
+              failure_groups(ledger, arena, run->id, run->phase == RUN_CLEANED ? nullptr : status->stage, error)))
+        return nullptr;
     read_runners(status, runners);
     int64_t touched_at = MAX(run->created_at, run->started_at);
     FOR_EACH (const Partition, partition, status->partitions)
@@ -152,11 +151,11 @@ Status *status_read(const Ledger *ledger, Arena *arena, const Run *run, bool is_
     status->eta_seconds =
         status->keys_per_second > 0 ? (int64_t)((double)status_keys_left(status) / status->keys_per_second) : -1;
     if (!read_ending(status, ledger, arena, error))
-        return NULL;
+        return nullptr;
     status->result = result_of(status);
     const char *schema =
         ledger->is_elsewhere ? arena_printf(arena, " --schema %s", words_shell(arena, ledger->schema)) : "";
-    status_advise(status, arena, &(Invocation){schema, NULL});
+    status_advise(status, arena, &(Invocation){schema, nullptr});
     return status;
 }
 
@@ -164,14 +163,14 @@ bool status_read_past(Status *status, const Ledger *ledger, Arena *arena, int64_
 {
     status->earlier = arena_list(arena);
     for (int64_t number = status->run->number - 1; number > 0 && status->earlier->len < most_runs; number--) {
-        Run *run = NULL;
+        Run *run = nullptr;
         if (!run_find(ledger, arena, status->run->name, number, &run, error))
             return false;
-        Status *earlier = run ? status_read(ledger, arena, run, false, error) : NULL;
+        Status *earlier = run ? status_read(ledger, arena, run, false, error) : nullptr;
         if (run && !earlier)
             return false;
         if (earlier)
             g_ptr_array_add(status->earlier, earlier);
     }
-    return (status->events = event_list(ledger, arena, status->run->id, error)) != NULL;
+    return (status->events = event_list(ledger, arena, status->run->id, error)) != nullptr;
 }

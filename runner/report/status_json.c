@@ -19,7 +19,7 @@ static json_t *runner_json(const Runner *runner)
     json_t *sessions = json_array();
     g_auto(GStrv) ids = g_strsplit(runner->sessions ? runner->sessions : "", ",", 0);
     for (char **id = ids; *id; id++)
-        json_array_append_new(sessions, json_integer(g_ascii_strtoll(*id, NULL, 10)));
+        json_array_append_new(sessions, json_integer(g_ascii_strtoll(*id, nullptr, 10)));
     return json_pack("{s:o, s:I, s:o, s:f, s:o, s:o}", "host", words_json(runner->host), "process",
                      (json_int_t)runner->process, "sessions", sessions, "heartbeat_age_seconds", runner->heartbeat_age,
                      "commit_age_seconds", runner->commit_age < 0 ? json_null() : json_real(runner->commit_age),
@@ -72,7 +72,7 @@ json_t *status_json(const Status *status)
     json_t *json = summary_json(status);
     json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:s?, s:s?}", "title", words_json(run->title), "ticket",
                                            words_json(run->ticket), "stage_table",
-                                           words_json(run->phase == RUN_CLEANED ? NULL : status->stage->name),
+                                           words_json(run->phase == RUN_CLEANED ? nullptr : status->stage->name),
                                            "fingerprint", run->fingerprint, "backout", run->backout));
     json_object_update_new(
         json, json_pack("{s:s?, s:s?, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pre", verdict_name(run->pre), "post",

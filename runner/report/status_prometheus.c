@@ -54,18 +54,18 @@ static Metric metric_of(const Status *status, size_t index)
 {
     const Run *run = status->run;
     const Metric metrics[] = {
-        {"run", "The number of the run.", (double)run->number, NULL},
+        {"run", "The number of the run.", (double)run->number, nullptr},
         {"state", "1 for the state that the run is in.", 0, add_state},
         {"outcome", "1 for how the run has ended.", 0, add_outcome},
         {"keys", "Staged keys by status.", 0, add_keys},
-        {"keys_per_second", "Keys moved by all runners.", MAX(status->keys_per_second, 0), NULL},
-        {"eta_seconds", "Estimated time left.", (double)status->eta_seconds, NULL},
-        {"runners", "Processes at work.", status->runners->len, NULL},
-        {"waiting", "1 while every runner waits on purpose.", status->waiting_for != NULL, NULL},
-        {"idle_seconds", "Time since the last batch.", status->idle_seconds, NULL},
+        {"keys_per_second", "Keys moved by all runners.", MAX(status->keys_per_second, 0), nullptr},
+        {"eta_seconds", "Estimated time left.", (double)status->eta_seconds, nullptr},
+        {"runners", "Processes at work.", status->runners->len, nullptr},
+        {"waiting", "1 while every runner waits on purpose.", status->waiting_for != nullptr, nullptr},
+        {"idle_seconds", "Time since the last batch.", status->idle_seconds, nullptr},
         {"finished_timestamp_seconds", "When the run ended.",
-         run->finished_at ? (double)run->finished_at / G_TIME_SPAN_SECOND : -1, NULL},
-        {0},
+         run->finished_at ? (double)run->finished_at / G_TIME_SPAN_SECOND : -1, nullptr},
+        {},
     };
     return metrics[index];
 }
@@ -83,7 +83,7 @@ const char *status_prometheus(const GPtrArray *statuses, Arena *arena)
             if (metric.add_labelled)
                 metric.add_labelled(&family, status);
             else
-                add(&family, NULL, NULL, metric.value);
+                add(&family, nullptr, nullptr, metric.value);
         }
     }
     return arena_join(arena, lines, "\n");

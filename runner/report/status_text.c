@@ -4,16 +4,14 @@
 #include "report/status.h"
 #include "report/words.h"
 
-enum {
-    BAR_WIDTH = 30,
-    THREAD_BAR_WIDTH = 8,
-    THREADS_IN_A_LINE = 4,
-    LONGEST_ERROR = 300,
-    LONGEST_TICKET = 40,
-    LONGEST_HOST = 22,
-    NAME_COLUMNS = 20,
-    MOST_CAUSES = 5,
-};
+constexpr int BAR_WIDTH = 30;
+constexpr int THREAD_BAR_WIDTH = 8;
+constexpr int THREADS_IN_A_LINE = 4;
+constexpr int LONGEST_ERROR = 300;
+constexpr int LONGEST_TICKET = 40;
+constexpr int LONGEST_HOST = 22;
+constexpr int NAME_COLUMNS = 20;
+constexpr int MOST_CAUSES = 5;
 
 const char *status_bar(Arena *arena, int64_t done, int64_t total, int width)
 {

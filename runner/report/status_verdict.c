@@ -5,9 +5,7 @@
 #include "report/status.h"
 #include "report/words.h"
 
-enum {
-    JUST_NOW_SECONDS = 10
-};
+constexpr int JUST_NOW_SECONDS = 10;
 
 const char *status_result_name(RunResult result)
 {
@@ -140,7 +138,7 @@ static Advice advise_failed_check(const Status *status)
 
 static bool has_only_bad_lines(const Status *status)
 {
-    const FailureGroup *group = status->errors->len ? status->errors->pdata[0] : NULL;
+    const FailureGroup *group = status->errors->len ? status->errors->pdata[0] : nullptr;
     return group && group->count == status->tally.of[KEY_FAILED] && g_str_equal(group->cause, FAILURE_BAD_LINE);
 }
 
@@ -148,7 +146,7 @@ static Advice choose_advice(const Status *status)
 {
     const bool reverts = status->run->direction == DIRECTION_BACKOUT;
     if (status->run->phase == RUN_CLEANED || status->result == RESULT_DONE)
-        return (Advice){0};
+        return (Advice){};
     if (status->result == RESULT_IN_DOUBT)
         return (Advice){"mark", " --status in_doubt --as completed --reason 'checked by hand'", false};
     if (status->result == RESULT_CHECK_FAILED)

@@ -68,7 +68,7 @@ const char *words_markdown(Arena *arena, const char *text)
 {
     const char *line = g_strstrip(one_line(arena, text));
     const char *past_number = line + strspn(line, G_CSET_DIGITS);
-    GString *escaped = g_string_new(NULL);
+    GString *escaped = g_string_new(nullptr);
     for (const char *at = line; *at; at++) {
         const bool is_inside_word = at > line && g_ascii_isalnum(at[-1]) && g_ascii_isalnum(at[1]);
         const bool begins_block = at == past_number && strchr(at == line ? "-+=" : ".)", *at);
@@ -97,7 +97,7 @@ const char *words_shell(Arena *arena, const char *text)
 {
     if (!strchr(text, '\n') && g_str_equal(text, text_printable(arena, text)))
         return text_shell_word(arena, text);
-    g_autoptr(GString) format = g_string_new(NULL);
+    g_autoptr(GString) format = g_string_new(nullptr);
     for (const char *at = redact(arena, text); *at; at++)
         g_string_append_printf(format, g_ascii_isalnum(*at) || strchr(" =_.,/", *at) ? "%c" : "\\%03o", (guchar)*at);
     return arena_printf(arena, "\"$(printf '%s')\"", format->str);
@@ -105,7 +105,7 @@ const char *words_shell(Arena *arena, const char *text)
 
 json_t *words_json(const char *text)
 {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : nullptr;
     return valid ? json_string(valid) : json_null();
 }
 
@@ -127,6 +127,6 @@ const char *words_time(Arena *arena, int64_t moment)
 
 json_t *words_json_time(int64_t moment)
 {
-    g_autofree char *text = moment ? format_time(moment, "%FT%TZ") : NULL;
+    g_autofree char *text = moment ? format_time(moment, "%FT%TZ") : nullptr;
     return words_json(text);
 }

@@ -5,9 +5,7 @@
 
 #include "base/arena.h"
 
-enum {
-    SCREEN_COLUMNS = 80
-};
+constexpr int SCREEN_COLUMNS = 80;
 
 /* Printable and without passwords; "" for NULL. */
 const char *words_plain(Arena *arena, const char *text);

@@ -114,7 +114,7 @@ static const Column *choose_type(const Source *source, const GPtrArray *offered,
         return stated;
     }
     const Table *table = source->target.table;
-    const Column *namesake = table ? catalog_match_column(table->columns, column->name) : NULL;
+    const Column *namesake = table ? catalog_match_column(table->columns, column->name) : nullptr;
     if (namesake && (origin || column->family == TYPE_ANY || data_is_written(source->plan)))
         return namesake;
     return origin ? transfer_adopt(source->session, source->arena, origin, column) : column;
@@ -138,35 +138,35 @@ static void key_by_line(Source *source, const GPtrArray *offered, GPtrArray *cho
 GPtrArray *data_shape(Source *source, const GPtrArray *offered, const Session *origin, Error **error)
 {
     if (!check_offered(source, offered, error))
-        return NULL;
+        return nullptr;
     GPtrArray *chosen = arena_list(source->arena);
     if (data_needs_lines(source, offered)) {
         if (!catalog_match_column(offered, DATA_LINE_COLUMN)) {
             refuse_missing(source->arena, offered, "the key", DATA_LINE_COLUMN, error);
-            return NULL;
+            return nullptr;
         }
         key_by_line(source, offered, chosen);
     }
     const GPtrArray *key = source->target.table ? source->target.key : source->plan->key;
     for (guint i = 0; i < key->len; i++) {
-        const Column *type = source->target.table ? key->pdata[i] : NULL;
+        const Column *type = source->target.table ? key->pdata[i] : nullptr;
         const char *name = type ? type->name : key->pdata[i];
         const Column *column = catalog_match_column(offered, name);
         if (!column) {
             refuse_missing(source->arena, offered, "the key", name, error);
-            return NULL;
+            return nullptr;
         }
         if (!type && !(type = choose_type(source, offered, column, origin, error)))
-            return NULL;
+            return nullptr;
         stage_add_key(source->stage, source->session, source->arena, type);
         g_ptr_array_add(chosen, (void *)column);
     }
     FOR_EACH (const Column, column, offered) {
-        if (g_ptr_array_find(chosen, column, NULL))
+        if (g_ptr_array_find(chosen, column, nullptr))
             continue;
         const Column *type = choose_type(source, offered, column, origin, error);
         if (!type)
-            return NULL;
+            return nullptr;
         stage_add_carried(source->stage, source->arena, type);
         g_ptr_array_add(chosen, (void *)column);
     }
@@ -184,7 +184,7 @@ GPtrArray *data_key_names(const Stage *stage, Arena *arena)
 GPtrArray *data_names(const Stage *stage, Arena *arena)
 {
     GPtrArray *names = data_key_names(stage, arena);
-    g_ptr_array_extend(names, stage_work_names(arena, stage->carried), NULL, NULL);
+    g_ptr_array_extend(names, stage_work_names(arena, stage->carried), nullptr, nullptr);
     return names;
 }
 
@@ -255,7 +255,7 @@ bool data_check_keys(const Stage *stage, Session *session, Error **error)
                      stage->data, list),
         error);
     if (!twice || rows_count(twice) == 0)
-        return twice != NULL;
+        return twice != nullptr;
     error_set(error, ERROR_REFUSED, "the source has the key %s twice: a duplicate key would be fixed more than once",
               stage_label_values(stage, arena, rows_value(twice, 0, 0)));
     return error_hint(error, "Make the source give each key once. In a query, a join may be doubling rows.");

@@ -63,7 +63,7 @@ const char *difference_all_same(const Session *session, Arena *arena, const Tabl
 
 const char *difference_in_place(const Source *source)
 {
-    return source->type->relation ? source->type->relation(source) : NULL;
+    return source->type->relation ? source->type->relation(source) : nullptr;
 }
 
 static const char *scope_of(const Source *source, Error **error)
@@ -72,7 +72,7 @@ static const char *scope_of(const Source *source, Error **error)
     if (!source->plan->where)
         return "(1 = 1)";
     GPtrArray *columns = target_columns(source->session, arena, source->target.table, source->target.key);
-    const Value null = value_of(VALUE_NULL, NULL);
+    const Value null = value_of(VALUE_NULL, nullptr);
     FOR_EACH (const StageColumn, carried, source->stage->carried)
         g_ptr_array_add(columns, (void *)transfer_operand(source->session, arena, carried->column, &null));
     const Names names = {.session = source->session, .plan = source->plan, .stage = source->stage, .columns = columns};
@@ -85,7 +85,7 @@ bool difference_compare(const Source *source, const char *rows, Comparison *comp
     Session *session = source->session;
     const Table *table = source->target.table;
     const GPtrArray *names = data_key_names(source->stage, source->arena);
-    const char *keys = arena_join(arena, names, ", "), *target = target_from(session, arena, table, NULL);
+    const char *keys = arena_join(arena, names, ", "), *target = target_from(session, arena, table, nullptr);
     const char *match = target_match(session, arena, table, source->target.key, names);
     const char *in_scope = scope_of(source, error);
     const char *make_room = session_dialect(session)->make_room;
@@ -212,7 +212,7 @@ bool difference_load(Source *source, Session *owner, Error **error)
     Comparison comparison;
     return difference_compare(source, in_place ? in_place : scratch, &comparison, error) &&
            (in_place || load_scratch(source, owner, error)) && check_source(source, &comparison, error) &&
-           keep_changed(source, &comparison, in_place != NULL, error) &&
+           keep_changed(source, &comparison, in_place != nullptr, error) &&
            (!source->plan->action.sync_deletes ||
             (keep_extra(source, &comparison, error) && check_extra_keys(source, error))) &&
            (in_place || session_exec(owner, error, "DROP TABLE %s", scratch));

@@ -25,14 +25,14 @@ static bool read_header(Source *source, Files *all, guint index, Error **error)
     Arena *arena = source->arena;
     const PlanSource *from = &source->plan->source;
     const TextInput *input = open_input(from, arena, index, error);
-    g_autoptr(TextReader) reader = input ? text_reader_new(input, &from->format, all->expected, error) : NULL;
+    g_autoptr(TextReader) reader = input ? text_reader_new(input, &from->format, all->expected, error) : nullptr;
     if (!reader)
         return false;
     GPtrArray *headings = heading_match(source, reader, error);
     if (!headings)
         return error_prefix(error, "%s", text_input_name(input));
     LoadedFile *file = arena_struct(arena, LoadedFile);
-    *file = (LoadedFile){input, arena_list(arena), arena_alloc(arena, headings->len * sizeof(TextColumn)), NULL};
+    *file = (LoadedFile){input, arena_list(arena), arena_alloc(arena, headings->len * sizeof(TextColumn)), nullptr};
     const GPtrArray *names = text_reader_names(reader);
     FOR_EACH (const char, name, names)
         g_ptr_array_add(file->names, arena_copy(arena, name));
@@ -52,7 +52,7 @@ static GPtrArray *offer_columns(const Source *source, const GPtrArray *headings)
     FOR_EACH (const Heading, heading, headings) {
         if (!heading->name)
             continue;
-        const Column *namesake = table ? catalog_match_column(table->columns, heading->name) : NULL;
+        const Column *namesake = table ? catalog_match_column(table->columns, heading->name) : nullptr;
         g_ptr_array_add(offered,
                         namesake ? (void *)namesake : data_text_column(source->session, source->arena, heading->name));
     }
@@ -102,7 +102,7 @@ static bool describe(Source *source, Error **error)
             !check_alike(source, all, 0, i, error))
             return false;
     }
-    return data_shape(source, offer_columns(source, all->headings->pdata[0]), NULL, error) ||
+    return data_shape(source, offer_columns(source, all->headings->pdata[0]), nullptr, error) ||
            error_prefix(error, "%s", ((const StageFile *)source->stage->files->pdata[0])->name);
 }
 
@@ -161,13 +161,14 @@ static bool is_staged(const Stage *stage, const char *hash)
 
 bool file_find_changed(const PlanSource *from, const Stage *stage, const char **changed, Error **error)
 {
-    *changed = NULL;
+    *changed = nullptr;
     for (guint i = 0; !*changed && i < MIN(from->files->len, stage->files->len); i++) {
         g_autoptr(Arena) arena = arena_new();
         const char *path = from->files->pdata[i];
-        const TextInput *input = from->inputs || is_at_hand(path) ? open_input(from, arena, i, NULL) : NULL;
+        const TextInput *input = from->inputs || is_at_hand(path) ? open_input(from, arena, i, nullptr) : nullptr;
         char first = 0;
-        if (!input || (!from->inputs && !text_input_folder(input) && text_input_read(input, 0, &first, 1, NULL) <= 0))
+        if (!input ||
+            (!from->inputs && !text_input_folder(input) && text_input_read(input, 0, &first, 1, nullptr) <= 0))
             continue;
         g_autofree char *hash = text_input_sha256(input, error);
         if (!hash)

@@ -19,7 +19,7 @@ static GPtrArray *target_names(const Source *source, bool with_generated)
 static GPtrArray *stated_names(const Source *source)
 {
     GPtrArray *names = arena_list(source->arena);
-    g_ptr_array_extend(names, source->plan->key, NULL, NULL);
+    g_ptr_array_extend(names, source->plan->key, nullptr, nullptr);
     FOR_EACH (const PlanPair, type, source->plan->source.types) {
         if (name_find(names, type->name) == NAME_MISSING)
             g_ptr_array_add(names, (void *)type->name);
@@ -30,7 +30,7 @@ static GPtrArray *stated_names(const Source *source)
 GPtrArray *heading_expected(const Source *source)
 {
     GPtrArray *names = target_names(source, true);
-    g_ptr_array_extend(names, stated_names(source), NULL, NULL);
+    g_ptr_array_extend(names, stated_names(source), nullptr, nullptr);
     FOR_EACH (const PlanPair, column, source->plan->source.columns)
         g_ptr_array_add(names, (void *)column->name);
     return names;
@@ -39,8 +39,8 @@ GPtrArray *heading_expected(const Source *source)
 /* "Refund Amount" becomes what can follow a colon: refund_amount. */
 static const char *as_placeholder(Arena *arena, const char *name)
 {
-    g_autoptr(GRegex) gaps = g_regex_new("[^\\p{L}\\p{N}_]+", 0, 0, NULL);
-    g_autofree char *spaced = g_regex_replace_literal(gaps, name, -1, 0, " ", 0, NULL);
+    g_autoptr(GRegex) gaps = g_regex_new("[^\\p{L}\\p{N}_]+", 0, 0, nullptr);
+    g_autofree char *spaced = g_regex_replace_literal(gaps, name, -1, 0, " ", 0, nullptr);
     g_strdelimit(g_strstrip(spaced), " ", '_');
     return *spaced ? arena_keep(arena, g_ascii_strdown(spaced, -1), g_free) : name;
 }
@@ -58,7 +58,7 @@ static bool apply_columns(const Source *source, const GPtrArray *names, GPtrArra
     FOR_EACH (const PlanPair, column, source->plan->source.columns) {
         int place = name_find(names, column->name);
         guint64 position = 0;
-        if (place < 0 && g_ascii_string_to_unsigned(column->name, 10, 1, names->len, &position, NULL))
+        if (place < 0 && g_ascii_string_to_unsigned(column->name, 10, 1, names->len, &position, nullptr))
             place = (int)position - 1;
         if (place >= 0)
             renamed->pdata[place] = (void *)column->text;
@@ -107,8 +107,8 @@ static bool resolve(const Source *source, const char *name, Heading *heading, Er
     if (place >= 0) {
         const Column *column = source->target.table->columns->pdata[place];
         /* An export has generated columns too. */
-        const bool is_computed = column->generated && !g_ptr_array_find(source->target.key, column, NULL);
-        heading->name = is_written && is_computed ? NULL : column->name;
+        const bool is_computed = column->generated && !g_ptr_array_find(source->target.key, column, nullptr);
+        heading->name = is_written && is_computed ? nullptr : column->name;
         return true;
     }
     place = name_find(stated, name);
@@ -140,7 +140,7 @@ static bool mark_attachments(const Source *source, const GPtrArray *names, const
         if (place < 0)
             return refuse_absent(source->arena, names, "attach", name, error);
         Heading *heading = headings->pdata[place];
-        heading->attach = heading->name != NULL;
+        heading->attach = heading->name != nullptr;
     }
     return true;
 }
@@ -154,12 +154,12 @@ GPtrArray *heading_match(const Source *source, const TextReader *reader, Error *
         g_ptr_array_add(renamed, arena_copy(source->arena, name));
     const bool is_nameless = from->format.no_header && !from->format.layout && from->columns->len == 0;
     if (!(is_nameless ? name_by_position(source, renamed, error) : apply_columns(source, names, renamed, error)))
-        return NULL;
+        return nullptr;
     FOR_EACH (const char, name, renamed) {
         Heading *heading = arena_struct(source->arena, Heading);
         g_ptr_array_add(headings, heading);
         if ((name && !resolve(source, name, heading, error)) || !check_distinct(names, headings, error))
-            return NULL;
+            return nullptr;
     }
-    return mark_attachments(source, names, headings, error) ? headings : NULL;
+    return mark_attachments(source, names, headings, error) ? headings : nullptr;
 }

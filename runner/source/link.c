@@ -11,12 +11,12 @@ Session *link_open(GHashTable *links, const char *name, const Session *main, con
         g_autoptr(Arena) arena = arena_new();
         error_set(error, ERROR_REFUSED, "link \"%s\" is not given", name);
         error_hint(error, "Add --link %s=DB.", text_shell_word(arena, name));
-        return NULL;
+        return nullptr;
     }
     g_autoptr(Session) session = session_open(address, SESSION_READER, error);
     if (session && (!plan || !g_str_equal(session_dialect(session)->name, session_dialect(main)->name) ||
                     names_set_up(session, plan, error)))
         return g_steal_pointer(&session);
     error_prefix(error, "link \"%s\"", name);
-    return NULL;
+    return nullptr;
 }

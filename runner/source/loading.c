@@ -13,10 +13,8 @@
 #include "sql/inserting.h"
 #include "textfile/splitter.h"
 
-enum {
-    CHUNK_BYTES = 2 * 1024 * 1024,
-    MOST_LOADERS = 4,
-};
+constexpr int CHUNK_BYTES = 2 * 1024 * 1024;
+constexpr int MOST_LOADERS = 4;
 
 /* A file while it is read. */
 typedef struct {
@@ -80,7 +78,7 @@ static bool set_aside(Loader *loader, Arena *arena, const char *text, Error **fa
     rejects_add(loader->rejects, arena, source->stage, loader->row, text, *fault);
     error_clear(fault);
     for (guint i = source->stage->by_line ? source->stage->keys->len : 0; i < loader->load->types->len; i++)
-        loader->row[i + 1] = value_of(VALUE_NULL, NULL);
+        loader->row[i + 1] = value_of(VALUE_NULL, nullptr);
     return true;
 }
 
@@ -98,7 +96,7 @@ static void take_values(Loader *loader, Arena *arena, const TextRecord *record)
         loader->row[i + 1] = place >= 0 && record->values ? record->values[place]
                              : place == PLACE_LINE        ? number_value(arena, record->line)
                              : place == PLACE_FILE        ? number_value(arena, cursor->number + 1)
-                                                          : value_of(VALUE_NULL, NULL);
+                                                          : value_of(VALUE_NULL, nullptr);
     }
 }
 
@@ -163,7 +161,7 @@ static void close_cursor(Cursor *cursor)
 
 static void note_order(Cursor *cursor, int64_t line, const Value *key)
 {
-    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, NULL, 10) : 0;
+    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, nullptr, 10) : 0;
     cursor->is_unsorted |= key->kind != VALUE_INTEGER ||
                            (cursor->first_line && (line != cursor->last_line + 1 || number <= cursor->last_key));
     cursor->first_line = cursor->first_line ? cursor->first_line : line;
@@ -174,7 +172,7 @@ static void note_order(Cursor *cursor, int64_t line, const Value *key)
 static bool read_record(Loader *loader, Arena *arena, Error **error)
 {
     TextRecord record;
-    g_autoptr(Error) fault = NULL;
+    g_autoptr(Error) fault = nullptr;
     const TextStep step = text_records_next(loader->cursor->records, &record, &fault);
     if (step == TEXT_FAILED)
         return error_move(error, &fault);
@@ -187,7 +185,7 @@ static bool read_record(Loader *loader, Arena *arena, Error **error)
     if (!check_size(loader, arena, &record, error))
         return false;
     if (is_bad) {
-        g_autofree char *text = record.values ? NULL : text_record_raw(&record);
+        g_autofree char *text = record.values ? nullptr : text_record_raw(&record);
         if (!set_aside(loader, arena, text, &fault, error))
             return false;
         if (loader->load->sink)
@@ -206,7 +204,7 @@ static bool read_chunk(Loader *loader, Error **error)
     if (!cursor->is_done && !cursor->reader) {
         cursor->reader = text_reader_new(cursor->file->input, &loader->load->source->plan->source.format,
                                          loader->load->expected, error);
-        cursor->records = cursor->reader ? text_records_new(cursor->reader, cursor->file->columns, error) : NULL;
+        cursor->records = cursor->reader ? text_records_new(cursor->reader, cursor->file->columns, error) : nullptr;
     }
     while (!*error && !cursor->is_done && rows_bytes(loader->rows) + rows_bytes(loader->rejects) < CHUNK_BYTES)
         read_record(loader, arena, error);
@@ -234,7 +232,7 @@ static bool insert_or_undo(const Loader *loader, const Rows *rows, Error **error
         return false;
     if (data_insert(stage, session, rows, error))
         return session_exec(session, error, "RELEASE SAVEPOINT bf_rows");
-    session_exec(session, NULL, "ROLLBACK TO SAVEPOINT bf_rows");
+    session_exec(session, nullptr, "ROLLBACK TO SAVEPOINT bf_rows");
     return false;
 }
 
@@ -255,7 +253,7 @@ static guint blame_column(Loader *loader, Arena *arena)
         alone[i + 1] = loader->row[i + 1];
         const bool is_own = !session_in_transaction(loader->session);
         const bool is_taken =
-            (!is_own || session_begin(loader->session, TRANSACTION_PLAIN, NULL)) && send_row(loader, alone, NULL);
+            (!is_own || session_begin(loader->session, TRANSACTION_PLAIN, nullptr)) && send_row(loader, alone, nullptr);
         if (is_own)
             session_rollback(loader->session);
         if (!is_taken)
@@ -286,7 +284,7 @@ static bool insert_rows(const Loader *loader, const Rows *rows, Error **error)
 /* Only the server can judge some values, such as JSON or text for a narrow character set. Halving finds their lines. */
 static bool send_rows(Loader *loader, const Rows *rows, Error **error)
 {
-    g_autoptr(Error) fault = NULL;
+    g_autoptr(Error) fault = nullptr;
     const size_t count = rows_count(rows), width = rows_width(rows);
     if (insert_rows(loader, rows, &fault))
         return true;
@@ -296,7 +294,7 @@ static bool send_rows(Loader *loader, const Rows *rows, Error **error)
         g_autoptr(Arena) arena = arena_new();
         memcpy(loader->row, rows_value(rows, 0, 0), width * sizeof(Value));
         locate(loader->cursor, rows_int(rows, 0, 0) % STAGE_FILE_STRIDE, blame_column(loader, arena), &fault);
-        return set_aside(loader, arena, NULL, &fault, error) && send_row(loader, loader->row, error);
+        return set_aside(loader, arena, nullptr, &fault, error) && send_row(loader, loader->row, error);
     }
     g_autoptr(Rows) first = new_rows(width), second = new_rows(width);
     for (size_t row = 0; row < count; row++)
@@ -383,7 +381,7 @@ static void *run_loader(void *context)
         load_file(loader, &load->cursors[(loader->index + i) % load->cursor_count], &loader->error);
     if (loader->error)
         load->has_failed = true;
-    return NULL;
+    return nullptr;
 }
 
 static const Column **find_targets(const Source *source, Arena *arena, const GPtrArray *types)
@@ -391,7 +389,7 @@ static const Column **find_targets(const Source *source, Arena *arena, const GPt
     const Column **targets = (const Column **)arena_alloc(arena, types->len * sizeof(void *));
     for (guint i = 0; data_is_written(source->plan) && i < types->len; i++) {
         const Column *type = types->pdata[i], *target = catalog_match_column(source->target.table->columns, type->name);
-        targets[i] = target != type ? target : NULL;
+        targets[i] = target != type ? target : nullptr;
     }
     return targets;
 }
@@ -404,8 +402,8 @@ static guint prepare_loaders(Load *load, Arena *arena, Loader *loaders)
     for (; count < (load->sink ? 1 : MIN(source->plan->threads, MOST_LOADERS)); count++) {
         Session *session = source->session;
         if (count > 0 && !session_dialect(session)->single_writer)
-            session =
-                arena_keep(arena, session_clone(session, NULL, SESSION_WRITER, NULL), (GDestroyNotify)session_close);
+            session = arena_keep(arena, session_clone(session, nullptr, SESSION_WRITER, nullptr),
+                                 (GDestroyNotify)session_close);
         if (!session)
             break;
         loaders[count] = (Loader){load,
@@ -443,12 +441,12 @@ static bool run_load(Load *load, const GPtrArray *files, Error **error)
     Loader loaders[MOST_LOADERS];
     const guint count = prepare_loaders(load, arena, loaders);
     guint started = 0;
-    while (started < count && pthread_create(&loaders[started].thread, NULL, run_loader, &loaders[started]) == 0)
+    while (started < count && pthread_create(&loaders[started].thread, nullptr, run_loader, &loaders[started]) == 0)
         started++;
     bool ok = started ? load->sink || hash_files(load->source, files, error)
                       : error_set(error, ERROR_FATAL, "cannot start a thread");
     for (guint i = 0; i < started; i++) {
-        pthread_join(loaders[i].thread, NULL);
+        pthread_join(loaders[i].thread, nullptr);
         if (ok && loaders[i].error)
             ok = error_move(error, &loaders[i].error);
         error_clear(&loaders[i].error);

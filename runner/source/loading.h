@@ -5,11 +5,9 @@
 #include "sql/transfer.h"
 #include "textfile/records.h"
 
-enum {
-    PLACE_NONE = -1,
-    PLACE_FILE = -2, /* the file's number */
-    PLACE_LINE = -3,
-};
+constexpr int PLACE_NONE = -1;
+constexpr int PLACE_FILE = -2; /* the file's number */
+constexpr int PLACE_LINE = -3;
 
 typedef struct {
     const TextInput *input;

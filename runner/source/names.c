@@ -17,7 +17,8 @@ static ValueKind numeral_kind(const char *text)
     if (whole == 0 || (whole > 1 && *digits == '0'))
         return VALUE_TEXT;
     if (!digits[whole])
-        return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, NULL, NULL) ? VALUE_INTEGER : VALUE_DECIMAL;
+        return g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, nullptr, nullptr) ? VALUE_INTEGER
+                                                                                          : VALUE_DECIMAL;
     const char *fraction = digits + whole + 1;
     return digits[whole] == '.' && *fraction && !fraction[strspn(fraction, G_CSET_DIGITS)] ? VALUE_DECIMAL : VALUE_TEXT;
 }
@@ -37,12 +38,12 @@ static const char *argument(Expansion *expansion, const Placeholder *placeholder
     error_set(error, ERROR_REFUSED, "a ? has no value");
     error_hint(error, "A plan names its values, as in :fee; a validation passes one argument for each ?. For "
                       "PostgreSQL's ? operators, call jsonb_exists, jsonb_exists_any or jsonb_exists_all.");
-    return NULL;
+    return nullptr;
 }
 
 static const char *relation(const Names *names, const Placeholder *placeholder, Arena *arena, Error **error)
 {
-    const char *sql = NULL;
+    const char *sql = nullptr;
     if (placeholder->argument && names->images)
         sql = names->images(placeholder, arena, names->images_context, error);
     else if (placeholder->argument || !(sql = names->batch))
@@ -61,7 +62,7 @@ static const char *value(const Names *names, const Placeholder *placeholder, Are
         g_ptr_array_add(known, (void *)given->name);
     }
     const GPtrArray *columns = names->stage ? stage_columns(names->stage, arena) : arena_list(arena);
-    const char *loosely = NULL;
+    const char *loosely = nullptr;
     for (guint i = 0; i < columns->len; i++) {
         const StageColumn *column = columns->pdata[i];
         const char *sql = names->columns ? names->columns->pdata[i] : column->work;
@@ -108,7 +109,7 @@ static const char *resolve(const Placeholder *placeholder, Arena *arena, void *c
         return relation(expansion->names, placeholder, arena, error);
     return check_not_list(expansion, placeholder->name, arena, error)
                ? value(expansion->names, placeholder, arena, error)
-               : NULL;
+               : nullptr;
 }
 
 const char *names_expand(const Names *names, Arena *arena, const char *field, const char *sql, Error **error)
@@ -122,22 +123,22 @@ const char *names_expand(const Names *names, Arena *arena, const char *field, co
         error_set(error, ERROR_REFUSED, "there are %zu arguments for %zu ?", names->argument_count,
                   expansion.arguments_used);
     error_prefix(error, "%s", field);
-    return NULL;
+    return nullptr;
 }
 
 const char *names_expression(const Names *names, Arena *arena, const char *field, const char *sql, Error **error)
 {
     const char *expanded = names_expand(names, arena, field, sql, error);
-    return expanded ? arena_printf(arena, "(%s)", expanded) : NULL;
+    return expanded ? arena_printf(arena, "(%s)", expanded) : nullptr;
 }
 
 const char *names_query(const Names *names, Arena *arena, const char *field, const char *sql, Error **error)
 {
-    static const char *const reading[] = {"SELECT", "WITH", "VALUES", "TABLE", "SHOW", NULL};
+    static const char *const reading[] = {"SELECT", "WITH", "VALUES", "TABLE", "SHOW", nullptr};
     const Syntax *syntax = &session_dialect(names->session)->syntax;
     const char *query = names_expand(names, arena, field, sql, error);
     if (!query)
-        return NULL;
+        return nullptr;
     const char *verb = scanner_verb(arena, syntax, query);
     const bool writes_file = scanner_mentions(syntax, query, "INTO") && (scanner_mentions(syntax, query, "OUTFILE") ||
                                                                          scanner_mentions(syntax, query, "DUMPFILE"));
@@ -145,7 +146,7 @@ const char *names_query(const Names *names, Arena *arena, const char *field, con
         return query;
     error_set(error, ERROR_REFUSED, "%s is read-only, so it cannot %s", field, writes_file ? "write a file" : verb);
     error_hint(error, "Use a SELECT.");
-    return NULL;
+    return nullptr;
 }
 
 static GPtrArray *split_all(const Session *session, Arena *arena, const char *field, const GPtrArray *scripts,
@@ -156,9 +157,9 @@ static GPtrArray *split_all(const Session *session, Arena *arena, const char *fi
         GPtrArray *more = scanner_split(arena, &session_dialect(session)->syntax, script, error);
         if (!more) {
             error_prefix(error, "%s", field);
-            return NULL;
+            return nullptr;
         }
-        g_ptr_array_extend(statements, more, NULL, NULL);
+        g_ptr_array_extend(statements, more, nullptr, nullptr);
     }
     return statements;
 }
@@ -168,7 +169,7 @@ static bool ends_transaction(const Syntax *syntax, const char *verb, const char 
     static const char *const verbs[] = {
         "START",   "COMMIT",   "END",   "ROLLBACK", "ABORT",  "XA",     "PREPARE", "CREATE",  "ALTER",    "DROP",
         "RENAME",  "TRUNCATE", "GRANT", "REVOKE",   "LOCK",   "UNLOCK", "ANALYZE", "VACUUM",  "OPTIMIZE", "REPAIR",
-        "REINDEX", "FLUSH",    "COPY",  "LOAD",     "ATTACH", "DETACH", "PRAGMA",  "CLUSTER", NULL};
+        "REINDEX", "FLUSH",    "COPY",  "LOAD",     "ATTACH", "DETACH", "PRAGMA",  "CLUSTER", nullptr};
     return g_strv_contains(verbs, verb) ||
            (g_str_equal(verb, "BEGIN") && !scanner_mentions(syntax, statement, "ATOMIC")) ||
            (g_str_equal(verb, "SET") && scanner_mentions(syntax, statement, "autocommit"));
@@ -180,7 +181,7 @@ GPtrArray *names_split(const Session *session, Arena *arena, const char *field, 
     GPtrArray *statements = split_all(session, arena, field, scripts, error);
     if (statements && statements->len == 0) {
         error_set(error, ERROR_REFUSED, "%s holds no statement", field);
-        return NULL;
+        return nullptr;
     }
     for (guint i = 0; statements && i < statements->len; i++) {
         const char *verb = scanner_verb(arena, syntax, statements->pdata[i]);
@@ -188,7 +189,7 @@ GPtrArray *names_split(const Session *session, Arena *arena, const char *field, 
             error_set(error, ERROR_REFUSED, "%s: %s cannot be part of a batch's transaction", field, verb);
             error_hint(error, "batchfix commits each batch itself, with its statuses. Take the statement out, and run "
                               "any change of the schema before the plan.");
-            return NULL;
+            return nullptr;
         }
     }
     return statements;
@@ -196,7 +197,7 @@ GPtrArray *names_split(const Session *session, Arena *arena, const char *field, 
 
 bool names_set_up(Session *session, const Plan *plan, Error **error)
 {
-    static const char *const verbs[] = {"SET", "USE", "PRAGMA", "SELECT", "ATTACH", "RESET", NULL};
+    static const char *const verbs[] = {"SET", "USE", "PRAGMA", "SELECT", "ATTACH", "RESET", nullptr};
     g_autoptr(Arena) arena = arena_new();
     const Syntax *syntax = &session_dialect(session)->syntax;
     const Names names = {.session = session, .plan = plan};
@@ -215,7 +216,7 @@ bool names_set_up(Session *session, const Plan *plan, Error **error)
         statements->pdata[i] = (void *)statement;
     }
     if (!statements || session_set_up(session, statements, error))
-        return statements != NULL;
+        return statements != nullptr;
     error_prefix(error, "session");
     return error_refuse(error);
 }

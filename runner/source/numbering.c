@@ -8,9 +8,7 @@
 #include "source/rejects.h"
 #include "sql/dialect.h"
 
-enum {
-    DEFAULT_PARTITIONS = 16
-};
+constexpr int DEFAULT_PARTITIONS = 16;
 
 /* What goes into the staging table, and where it comes from. */
 typedef struct {
@@ -57,7 +55,7 @@ static const char *named_data(const Source *source)
     }
     const char *joined = columns->len == names->len
                              ? ""
-                             : arena_printf(arena, " LEFT JOIN %s ON %s", target_from(session, arena, table, NULL),
+                             : arena_printf(arena, " LEFT JOIN %s ON %s", target_from(session, arena, table, nullptr),
                                             target_match(session, arena, table, source->target.key, names));
     return arena_printf(arena, "(SELECT bf_line_id, %s FROM %s%s) AS %s", arena_join(arena, columns, ", "),
                         source->stage->data, joined, table ? table->alias : "bf_q");
@@ -91,7 +89,7 @@ static Selection select_keys(const Source *source, const GPtrArray *extras)
         return selection;
     }
     selection.rest =
-        arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, NULL), source->where);
+        arena_printf(arena, "FROM %s WHERE %s", target_from(source->session, arena, table, nullptr), source->where);
     FOR_EACH (const StageExtra, extra, extras) {
         if (extra->filler && session_dialect(source->session)->reserves_images && !numbering_is_custom(plan)) {
             arena_add(arena, selection.columns, "%s", extra->name);
@@ -154,7 +152,7 @@ static const char *expand_list(const Source *source, const char *field, const GP
     FOR_EACH (const char, expression, expressions) {
         const char *sql = names_expand(&names, arena, field, expression, error);
         if (!sql)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(expanded, (void *)sql);
     }
     return arena_join(arena, expanded, ", ");
@@ -167,7 +165,7 @@ static bool fill_in_groups(const Source *source, const Selection *selection, Sta
     Arena *arena = source->arena;
     const Stage *stage = source->stage;
     const char *grouping = expand_list(source, "partition_by", source->plan->partition_by, error);
-    const char *order = grouping ? expand_list(source, "order_by", source->plan->order_by, error) : NULL;
+    const char *order = grouping ? expand_list(source, "order_by", source->plan->order_by, error) : nullptr;
     if (!order)
         return false;
     order =
@@ -197,7 +195,7 @@ static bool fill_in_groups(const Source *source, const Selection *selection, Sta
                       "SELECT thread_id, count(*) FROM %s GROUP BY thread_id ORDER BY thread_id", stage->table);
     for (size_t row = 0; counts && row < rows_count(counts); row++)
         add_partition(arena, staged, rows_int(counts, row, 0), rows_int(counts, row, 1));
-    return counts != NULL;
+    return counts != nullptr;
 }
 
 static bool check_total(const Stage *stage, const Staged *staged, Error **error)

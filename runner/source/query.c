@@ -46,7 +46,7 @@ static bool describe(Source *source, Error **error)
         return false;
     /* Naming an origin gives carried columns the target's types. */
     const Session *origin = difference_applies(source->plan) ? reader : query->link;
-    return (query->chosen = data_shape(source, query->offered, origin, error)) != NULL;
+    return (query->chosen = data_shape(source, query->offered, origin, error)) != nullptr;
 }
 
 static bool is_wider_decimal(const Column *from, const Column *to)
@@ -80,13 +80,13 @@ static const char *relation(const Source *source)
     const GPtrArray *types = stage_types(arena, stage_columns(source->stage, arena));
     const GPtrArray *names = data_names(source->stage, arena);
     if (query->link || query->since)
-        return NULL;
+        return nullptr;
     GPtrArray *values = arena_list(arena);
     FOR_EACH (const Column, from, query->chosen) {
         const Column *to = types->pdata[values->len];
         if (!g_str_equal(from->declaration, to->declaration) && !is_wider_decimal(from, to) &&
             !(from->family == TYPE_INTEGER && to->family == TYPE_INTEGER))
-            return NULL;
+            return nullptr;
         arena_add(arena, values, "bf_q.%s AS %s", session_quote(source->session, arena, from->name),
                   (const char *)names->pdata[values->len]);
     }
@@ -128,13 +128,13 @@ static void *send_rows(void *context)
 {
     Copy *copy = context;
     data_insert(copy->source->stage, copy->source->session, copy->sending, &copy->failure);
-    return NULL;
+    return nullptr;
 }
 
 static bool await_sender(Copy *copy, Error **error)
 {
     if (copy->sending)
-        pthread_join(copy->sender, NULL);
+        pthread_join(copy->sender, nullptr);
     g_clear_pointer(&copy->sending, rows_free);
     return !copy->failure || error_move(error, &copy->failure);
 }
@@ -143,7 +143,7 @@ static bool await_sender(Copy *copy, Error **error)
 static bool start_sender(Copy *copy, Rows *rows, Error **error)
 {
     copy->sending = rows;
-    if (pthread_create(&copy->sender, NULL, send_rows, copy) == 0)
+    if (pthread_create(&copy->sender, nullptr, send_rows, copy) == 0)
         return true;
     g_clear_pointer(&copy->sending, rows_free);
     return error_set(error, ERROR_FATAL, "cannot start a thread");
@@ -151,7 +151,7 @@ static bool start_sender(Copy *copy, Rows *rows, Error **error)
 
 static void note_key(Copy *copy, const Value *key)
 {
-    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, NULL, 10) : 0;
+    const int64_t number = key->kind == VALUE_INTEGER ? g_ascii_strtoll(key->data, nullptr, 10) : 0;
     copy->is_unsorted |= key->kind != VALUE_INTEGER || (copy->count > 1 && number <= copy->last_key);
     copy->last_key = number;
 }
@@ -179,7 +179,7 @@ static Rows *fit_chunk(Copy *copy, const Rows *chunk, Error **error)
             Value value = cells[places[i]];
             if (!fit_value(arena, type, &value, error)) {
                 error_prefix(error, "row %s, column \"%s\"", number, type->name);
-                return NULL;
+                return nullptr;
             }
             if (i == 0)
                 note_key(copy, &value);
@@ -207,7 +207,7 @@ static bool copy_rows(Source *source, Session *reader, const char *sql, Error **
 {
     Copy copy = {.source = source};
     const bool is_read = transfer_stream(reader, sql, copy_chunk, &copy, error);
-    const bool is_sent = await_sender(&copy, is_read ? error : NULL);
+    const bool is_sent = await_sender(&copy, is_read ? error : nullptr);
     const Column *key = ((const StageColumn *)source->stage->keys->pdata[0])->column;
     if (!copy.is_unsorted && key->family == TYPE_INTEGER)
         source->distinct_keys = copy.count;
@@ -229,7 +229,7 @@ static bool check_chunk(const Rows *chunk, void *context, Error **error)
             /* Such a database computes decimals in floating point, whose last digits are noise. */
             if (value.kind == VALUE_FLOAT && type->family == TYPE_DECIMAL)
                 value = value_of(VALUE_FLOAT,
-                                 g_ascii_formatd(digits, sizeof digits, "%.14g", g_ascii_strtod(value.data, NULL)));
+                                 g_ascii_formatd(digits, sizeof digits, "%.14g", g_ascii_strtod(value.data, nullptr)));
             if (!fit_value(arena, type, &value, error))
                 return error_prefix(error, "row %" PRId64 ", column \"%s\"", query->checked + (int64_t)row + 1,
                                     type->name);
@@ -254,7 +254,7 @@ static bool load(Source *source, Error **error)
     if (reads_twice || (!query->link && is_exact(source, query)))
         return (load_in_server(source, query, sql, error) || error_prefix(error, "from.query")) &&
                note_mark(source, query, error);
-    g_autoptr(Session) own = query->link ? NULL : session_clone(source->session, NULL, SESSION_READER, error);
+    g_autoptr(Session) own = query->link ? nullptr : session_clone(source->session, nullptr, SESSION_READER, error);
     Session *reader = query->link ? query->link : own;
     return (reader && copy_rows(source, reader, sql, error)) || error_prefix(error, "from.query");
 }

@@ -10,11 +10,9 @@
 #include "source/data.h"
 #include "sql/transfer.h"
 
-enum {
-    LONGEST_FAULT = 900,
-    OWN_COLUMNS = 4,
-    REPEATS_AT_ONCE = 50000,
-};
+constexpr int LONGEST_FAULT = 900;
+constexpr int OWN_COLUMNS = 4;
+constexpr int REPEATS_AT_ONCE = 50000;
 
 static GPtrArray *table_columns(const Stage *stage, const Session *session, Arena *arena)
 {
@@ -50,8 +48,8 @@ static void add_place(Rows *rejects, Arena *arena, const Stage *stage, const Val
         /* The server may be what refused it. */
         const bool is_safe = key->column->family != TYPE_OTHER &&
                              (key->column->family != TYPE_TEXT || !value.data || g_str_is_ascii(value.data));
-        rows_add_value(rejects,
-                       is_safe && fit_value(arena, key->column, &value, NULL) ? value : value_of(VALUE_NULL, NULL));
+        rows_add_value(
+            rejects, is_safe && fit_value(arena, key->column, &value, nullptr) ? value : value_of(VALUE_NULL, nullptr));
     }
     const char *message = arena_printf(arena, "%s %s", *fault->sqlstate ? fault->sqlstate : "22000", fault->message);
     rows_add_value(rejects, value_of(VALUE_TEXT, text_line(arena, message, LONGEST_FAULT)));
@@ -62,7 +60,7 @@ void rejects_add(Rows *rejects, Arena *arena, const Stage *stage, const Value *r
 {
     json_t *values = json_array();
     for (guint i = 1; i <= stage->keys->len + stage->carried->len; i++) {
-        json_t *value = row[i].data ? json_string(text_of_value(arena, &row[i])) : NULL;
+        json_t *value = row[i].data ? json_string(text_of_value(arena, &row[i])) : nullptr;
         json_array_append_new(values, value ? value : json_null());
     }
     add_place(rejects, arena, stage, row, fault);
@@ -104,7 +102,7 @@ static Rows *select_repeats(const Source *source, Arena *arena, int64_t most, Er
     if (!session_int(source->session, &any, error,
                      "SELECT 1 FROM %s WHERE bf_d1 IS NOT NULL GROUP BY %s HAVING count(*) > 1 LIMIT 1", stage->data,
                      key))
-        return NULL;
+        return nullptr;
     if (!any)
         return rows_new();
     return transfer_select(source->session, names, columns,
@@ -133,7 +131,7 @@ static bool set_repeats_aside(const Source *source, const Rows *repeats, int64_t
     const Stage *stage = source->stage;
     g_autoptr(Rows) rejects = rejects_new(stage);
     for (size_t row = 0; row < rows_count(repeats); row++) {
-        g_autoptr(Error) fault = NULL;
+        g_autoptr(Error) fault = nullptr;
         describe_repeat(stage, arena, repeats, row, &fault);
         if ((int64_t)row >= room)
             return rejects_refuse(source->plan, &fault, error);
@@ -142,8 +140,8 @@ static bool set_repeats_aside(const Source *source, const Rows *repeats, int64_t
             rows_add_value(rejects, *rows_value(repeats, row, i));
         rows_add_value(rejects, value_of(VALUE_TEXT, text_line(arena, arena_printf(arena, "23505 %s", fault->message),
                                                                LONGEST_FAULT)));
-        rows_add_value(rejects, value_of(VALUE_NULL, NULL));
-        rows_add_value(rejects, value_of(VALUE_NULL, NULL));
+        rows_add_value(rejects, value_of(VALUE_NULL, nullptr));
+        rows_add_value(rejects, value_of(VALUE_NULL, nullptr));
     }
     return rejects_insert(stage, source->session, rejects, error) &&
            session_exec(source->session, error,
@@ -176,7 +174,7 @@ static bool count_failed(const Source *source, Staged *staged, Error **error)
             partition->tally.of[KEY_FAILED] += failed;
         }
     }
-    return counts != NULL;
+    return counts != nullptr;
 }
 
 bool rejects_mark(const Source *source, Staged *staged, Error **error)
@@ -202,5 +200,5 @@ const char *rejects_exclude(const Stage *stage, Arena *arena)
 {
     return stage->has_rejects
                ? arena_printf(arena, "NOT EXISTS (SELECT 1 FROM %s WHERE bf_line_id = bf_row)", stage->rejected)
-               : NULL;
+               : nullptr;
 }

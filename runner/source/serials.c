@@ -7,15 +7,13 @@
 #include "source/names.h"
 #include "sql/dialect.h"
 
-enum {
-    LONGEST_NUMBER = 200 /* as the dialect's name_type has it */
-};
+constexpr int LONGEST_NUMBER = 200; /* as the dialect's name_type has it */
 
 /* As for any carried column: the type of the target's column of that name, else text. */
 static const Column *column_for(const Source *source, const char *name)
 {
     const Table *table = source->target.table;
-    const Column *namesake = table ? catalog_match_column(table->columns, name) : NULL;
+    const Column *namesake = table ? catalog_match_column(table->columns, name) : nullptr;
     const char *type = session_dialect(source->session)->name_type;
     Column *column = arena_struct(source->arena, Column);
     *column = (Column){name, type, type, TYPE_TEXT, LONGEST_NUMBER, .nullable = true};
@@ -85,7 +83,7 @@ static const char *named_keys(const Source *source)
         }
         if (source->target.key->len)
             from = arena_printf(
-                arena, "%s LEFT JOIN %s ON %s", from, target_from(session, arena, table, NULL),
+                arena, "%s LEFT JOIN %s ON %s", from, target_from(session, arena, table, nullptr),
                 target_match(session, arena, table, source->target.key, stage_work_names(arena, stage->keys)));
         else
             g_ptr_array_set_size(items, (gint)columns->len);
@@ -106,10 +104,10 @@ static const char *places(const Source *source, Error **error)
     FOR_EACH (const char, expression, source->plan->order_by) {
         const char *sql = names_expand(&names, arena, "order_by", expression, error);
         if (!sql)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(order, (void *)sql);
     }
-    g_ptr_array_extend(order, stage_work_names(arena, stage->keys), NULL, NULL);
+    g_ptr_array_extend(order, stage_work_names(arena, stage->keys), nullptr, nullptr);
     return arena_printf(arena, "(SELECT bf_row, row_number() OVER (ORDER BY %s) AS bf_place FROM %s) AS bf_p",
                         arena_join(arena, order, ", "), named_keys(source));
 }
@@ -121,7 +119,7 @@ static bool write_numbers(const Source *source, Session *owner, const char *from
     Session *session = source->session;
     const char *data = source->stage->data;
     if (source->stage->has_data) {
-        const Join join = {data, "bf_n", NULL, from, "bf_n.bf_line_id = bf_p.bf_row", "1 = 1", false};
+        const Join join = {data, "bf_n", nullptr, from, "bf_n.bf_line_id = bf_p.bf_row", "1 = 1", false};
         return session_exec(session, error, "%s",
                             session_dialect(session)->update_join(session, arena, &join, assignments));
     }

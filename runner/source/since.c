@@ -7,9 +7,7 @@
 #include "sql/moment.h"
 #include "sql/transfer.h"
 
-enum {
-    LONGEST_SHOWN = 60
-};
+constexpr int LONGEST_SHOWN = 60;
 
 /* A value of the column: a whole number, or a moment. */
 typedef struct {
@@ -25,7 +23,7 @@ const Column *since_column(const Source *source, const GPtrArray *offered, Error
     if (!column) {
         error_set(error, ERROR_REFUSED, "from.since: the query has no column \"%s\"", name);
         error_hint(error, "Select it along with the others.");
-        return NULL;
+        return nullptr;
     }
     const TypeFamily family = column->family;
     if (column->traits & TRAIT_DYNAMIC || family == TYPE_INTEGER || family == TYPE_DECIMAL || family == TYPE_DATE ||
@@ -33,13 +31,13 @@ const Column *since_column(const Source *source, const GPtrArray *offered, Error
         return column;
     error_set(error, ERROR_REFUSED, "from.since: column \"%s\" is %s", name, column->type);
     error_hint(error, "Name a timestamp, a date or a whole number that rises with each change.");
-    return NULL;
+    return nullptr;
 }
 
 static bool read_mark(const Source *source, const char *text, Mark *mark, Error **error)
 {
-    *mark = (Mark){0};
-    if (g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &mark->whole, NULL))
+    *mark = (Mark){};
+    if (g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &mark->whole, nullptr))
         return true;
     mark->is_moment = moment_parse(text, strlen(text), &mark->moment) && mark->moment.has_date;
     if (mark->is_moment) {
@@ -72,7 +70,7 @@ const char *since_narrow(const Source *source, const Session *reader, const Colu
     if (!source->since_mark)
         return query;
     if (!read_mark(source, source->since_mark, &mark, error))
-        return NULL;
+        return nullptr;
     const Value least = less_overlap(arena, mark, source->plan->source.since_overlap_seconds);
     const char *name = arena_printf(arena, "bf_since.%s", session_quote(reader, arena, column->name));
     return arena_printf(arena, "SELECT * FROM (%s) AS bf_since WHERE %s", query,
@@ -88,7 +86,7 @@ static bool is_never(const char *text)
 bool since_note_rows(Source *source, const Rows *rows, size_t place, Error **error)
 {
     const char *greatest = source->since_mark;
-    Mark best = {0}, mark;
+    Mark best = {}, mark;
     if (greatest && !read_mark(source, greatest, &best, error))
         return false;
     for (size_t row = 0; row < rows_count(rows); row++) {

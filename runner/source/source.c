@@ -19,7 +19,7 @@ static bool describe_where(Source *source, Error **error)
     if (!source->where)
         return false;
     return session_exec(source->session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0",
-                        target_from(source->session, source->arena, source->target.table, NULL), source->where) ||
+                        target_from(source->session, source->arena, source->target.table, nullptr), source->where) ||
            error_prefix(error, "where");
 }
 
@@ -56,18 +56,18 @@ Source *source_open(Arena *arena, const Plan *plan, Session *session, GHashTable
     Source *source = arena_struct(arena, Source);
     *source = (Source){arena, plan, session, links, .stage = stage_new(arena), .type = type_of(plan)};
     if (!target_find(session, arena, plan, &source->target, error))
-        return NULL;
+        return nullptr;
     if (source->target.table) {
         source->stage->target_schema = source->target.table->schema;
         source->stage->target_name = source->target.table->name;
     }
-    source->stage->has_data = source->type->load != NULL;
+    source->stage->has_data = source->type->load != nullptr;
     source->stage->ordered = plan->order_by->len > 0;
     if (source->type->describe(source, error) && check_names(source, error) &&
         (!difference_applies(plan) || difference_check_columns(source, error)) && serials_describe(source, error))
         return source;
     error_refuse(error);
-    return NULL;
+    return nullptr;
 }
 
 bool source_create(const Source *source, Session *owner, const GPtrArray *extras, Error **error)
@@ -105,7 +105,7 @@ static bool take_digest(const Source *source, Staged *staged, Error **error)
         g_ptr_array_add(names, (void *)((const StageColumn *)columns->pdata[i])->stored);
     char *digest = transfer_digest(source->session, names, stage_types(arena, columns),
                                    arena_printf(arena, "FROM %s", stage->has_data ? stage->data : stage->table), error);
-    return (staged->digest = arena_keep(arena, digest, g_free)) != NULL;
+    return (staged->digest = arena_keep(arena, digest, g_free)) != nullptr;
 }
 
 /* Lines that were set aside bring no row. */
@@ -144,7 +144,7 @@ bool source_stage(Source *source, Session *owner, const GPtrArray *extras, Stage
 
     /* A data table that holds only numbers has a row for each `seq`. */
     StageExtra row_of_numbers = {.name = "seq AS bf_row"};
-    g_ptr_array_extend(in_view, (GPtrArray *)extras, NULL, NULL);
+    g_ptr_array_extend(in_view, (GPtrArray *)extras, nullptr, nullptr);
     if (!stage->has_data && carried->len)
         g_ptr_array_add(in_view, &row_of_numbers);
     const Ledger ledger = ledger_on(stage->ledger, owner);

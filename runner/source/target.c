@@ -41,7 +41,7 @@ static bool check_key(const Target *target, Arena *arena, Error **error)
 
 bool target_find(Session *session, Arena *arena, const Plan *plan, Target *target, Error **error)
 {
-    *target = (Target){NULL, arena_list(arena)};
+    *target = (Target){nullptr, arena_list(arena)};
     if (!plan->table)
         return true;
     if (!(target->table = catalog_find(session, arena, plan->table, error)) ||
@@ -51,7 +51,7 @@ bool target_find(Session *session, Arena *arena, const Plan *plan, Target *targe
         const Column *column = catalog_column(target->table, name, error);
         if (!column)
             return false;
-        if (g_ptr_array_find(target->key, column, NULL))
+        if (g_ptr_array_find(target->key, column, nullptr))
             return error_set(error, ERROR_REFUSED, "key names column \"%s\" twice", column->name);
         g_ptr_array_add(target->key, (void *)column);
     }
@@ -64,13 +64,13 @@ bool target_find(Session *session, Arena *arena, const Plan *plan, Target *targe
         error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key", target->table->name);
         return error_hint(error, "Name the columns of a unique index with `key`.");
     }
-    g_ptr_array_extend(target->key, (GPtrArray *)identity, NULL, NULL);
+    g_ptr_array_extend(target->key, (GPtrArray *)identity, nullptr, nullptr);
     return true;
 }
 
 bool target_reopen(Session *session, Arena *arena, const Stage *stage, Target *target, Error **error)
 {
-    *target = (Target){NULL, arena_list(arena)};
+    *target = (Target){nullptr, arena_list(arena)};
     if (!stage->target_name)
         return true;
     target->table = catalog_read(session, arena, stage->target_schema, stage->target_name, error);
@@ -92,12 +92,12 @@ bool target_reopen(Session *session, Arena *arena, const Stage *stage, Target *t
 
 const char *target_index(const Table *table, const GPtrArray *columns)
 {
-    const char *best = NULL;
+    const char *best = nullptr;
     guint best_score = 0;
     FOR_EACH (const Index, index, table->indexes) {
         guint leading = 0;
         while (leading < index->columns->len &&
-               g_ptr_array_find((GPtrArray *)columns, index->columns->pdata[leading], NULL))
+               g_ptr_array_find((GPtrArray *)columns, index->columns->pdata[leading], nullptr))
             leading++;
         const bool finds_one = index->unique && leading == index->columns->len;
         const guint score = finds_one ? G_MAXUINT - !index->primary : leading;
@@ -111,7 +111,7 @@ const char *target_index(const Table *table, const GPtrArray *columns)
 
 const char *target_from(const Session *session, Arena *arena, const Table *table, const GPtrArray *columns)
 {
-    return dialect_table(session, arena, table->sql, table->alias, columns ? target_index(table, columns) : NULL);
+    return dialect_table(session, arena, table->sql, table->alias, columns ? target_index(table, columns) : nullptr);
 }
 
 const char *target_column(const Session *session, Arena *arena, const Table *table, const Column *column)

@@ -22,14 +22,15 @@ static bool is_denial(const Session *session, const Error *error)
 /* The procedure's name, without a schema, if the statement is a CALL; else NULL. */
 static const char *called_name(Arena *arena, const char *statement)
 {
-    g_autoptr(GRegex) call = g_regex_new("^\\s*CALL\\s+(?:\\w+\\.)?(\\w+)\\s*(\\(|$)", G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(call, statement, 0, &match) ? arena_keep(arena, g_match_info_fetch(match, 1), g_free) : NULL;
+    g_autoptr(GRegex) call = g_regex_new("^\\s*CALL\\s+(?:\\w+\\.)?(\\w+)\\s*(\\(|$)", G_REGEX_CASELESS, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    return g_regex_match(call, statement, 0, &match) ? arena_keep(arena, g_match_info_fetch(match, 1), g_free)
+                                                     : nullptr;
 }
 
 bool access_can_try(const Session *session, const char *statement)
 {
-    static const char *const verbs[] = {"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", NULL};
+    static const char *const verbs[] = {"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH", nullptr};
     g_autoptr(Arena) arena = arena_new();
     if (called_name(arena, statement))
         return product_of(session) == DB_POSTGRESQL;
@@ -56,7 +57,7 @@ static Trial try_call(Session *session, Arena *arena, const char *name, const ch
         bind_text(arena, name));
     if (!taken)
         return TRIAL_FAILED;
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if (rows_count(taken) == 0 ||
         session_exec(session, &failure, "EXPLAIN SELECT %s", statement + strcspn(statement, "Cc") + strlen("CALL")) ||
         !g_str_equal(failure->sqlstate, "42883"))
@@ -75,7 +76,7 @@ Trial access_try(Session *session, const char *statement, Error **error)
         return try_call(session, arena, procedure, statement, error);
     /* MariaDB will not even explain a write to a read-only session. */
     const bool needs_writer = product_of(session) == DB_MARIADB;
-    g_autoptr(Session) writer = needs_writer ? session_clone(session, NULL, SESSION_WRITER, error) : NULL;
+    g_autoptr(Session) writer = needs_writer ? session_clone(session, nullptr, SESSION_WRITER, error) : nullptr;
     if (needs_writer && !(writer && session_begin(writer, TRANSACTION_PLAIN, error)))
         return TRIAL_FAILED;
     const bool passed = session_exec(writer ? writer : session, error, "EXPLAIN %s", statement);
@@ -90,17 +91,17 @@ const char *access_missing_procedure(Session *session, Arena *arena, const char 
 {
     const char *name = called_name(arena, statement);
     if (!name || product_of(session) == DB_OTHER)
-        return NULL;
+        return nullptr;
     *is_sure = product_of(session) != DB_MARIADB;
     int64_t found = 0;
     return product_of(session) == DB_SQLITE ||
-                   (session_int(session, &found, NULL, "SELECT count(*) FROM %s = lower(%s)",
+                   (session_int(session, &found, nullptr, "SELECT count(*) FROM %s = lower(%s)",
                                 *is_sure ? "pg_proc WHERE lower(proname)"
                                          : "information_schema.ROUTINES WHERE lower(ROUTINE_NAME)",
                                 bind_text(arena, name)) &&
                     !found)
                ? name
-               : NULL;
+               : nullptr;
 }
 
 bool access_may_create_tables(Session *session, const char *schema)
@@ -108,17 +109,17 @@ bool access_may_create_tables(Session *session, const char *schema)
     g_autoptr(Arena) arena = arena_new();
     int64_t may = 1;
     if (product_of(session) == DB_POSTGRESQL)
-        return !session_int(session, &may, NULL, "SELECT count(*) WHERE has_schema_privilege(%s, 'CREATE')",
+        return !session_int(session, &may, nullptr, "SELECT count(*) WHERE has_schema_privilege(%s, 'CREATE')",
                             bind_text(arena, schema)) ||
                may;
     if (product_of(session) != DB_MARIADB)
         return true;
     /* Preparing checks privileges, and nothing executes it. */
-    g_autoptr(Session) writer = session_clone(session, NULL, SESSION_WRITER, NULL);
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Session) writer = session_clone(session, nullptr, SESSION_WRITER, nullptr);
+    g_autoptr(Error) error = nullptr;
     const char *create =
         arena_printf(arena, "CREATE TABLE %s (n INTEGER)", session_qualify(session, arena, schema, "batchfix_0_stage"));
-    return !writer || !session_exec(writer, NULL, "SET @bf_trial = %s", bind_text(arena, create)) ||
+    return !writer || !session_exec(writer, nullptr, "SET @bf_trial = %s", bind_text(arena, create)) ||
            session_exec(writer, &error, "PREPARE bf_trial FROM @bf_trial") || !is_denial(session, error);
 }
 
@@ -194,7 +195,7 @@ void access_grant_table(const Session *session, Arena *arena, GPtrArray *lines, 
     if (product_of(session) == DB_POSTGRESQL) {
         const char *usage =
             arena_printf(arena, "GRANT USAGE ON SCHEMA %s TO %s;", session_quote(session, arena, schema), grantee);
-        if (!g_ptr_array_find_with_equal_func(lines, usage, g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(lines, usage, g_str_equal, nullptr))
             g_ptr_array_add(lines, (void *)usage);
     }
     /* PostgreSQL locks rows only for a login that may update them. */
@@ -210,7 +211,7 @@ void access_grant_sight(const Session *session, Arena *arena, GPtrArray *lines, 
     const char *grant =
         arena_printf(arena, "GRANT SELECT ON %s.* TO %s; -- to see every table that a delete cascades to",
                      database_pattern(session, arena, schema), session_quote(session, arena, role));
-    if (!g_ptr_array_find_with_equal_func(lines, grant, g_str_equal, NULL))
+    if (!g_ptr_array_find_with_equal_func(lines, grant, g_str_equal, nullptr))
         g_ptr_array_add(lines, (void *)grant);
 }
 
@@ -233,7 +234,7 @@ bool access_share(Session *session, const char *schema, const char *prefix, cons
         "  FROM mine, users WHERE operates AND NOT rolcanlogin AND pg_has_role(users.oid, 'USAGE') "
         "  AND has_schema_privilege(users.oid, relnamespace, 'CREATE') GROUP BY mine.oid ORDER BY 1",
         bind_text(arena, schema), bind_text(arena, prefix), bind_text(arena, model));
-    bool ok = statements != NULL;
+    bool ok = statements != nullptr;
     for (size_t row = 0; ok && row < rows_count(statements); row++)
         ok = session_exec(session, error, "%s", rows_text(statements, row, 1));
     return ok;

@@ -5,9 +5,7 @@
 #include "sql/moment.h"
 #include "sql/transfer.h"
 
-enum {
-    SECONDS_IN_A_DAY = 86400
-};
+constexpr int SECONDS_IN_A_DAY = 86400;
 
 /* MariaDB compares a TIMESTAMP as the session's zone shows it, in which an hour of each autumn comes twice. */
 static bool compares_local_times(const Session *session, const Column *column)

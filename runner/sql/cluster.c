@@ -14,7 +14,7 @@ static const char *read_only_condition(DbProduct product)
 {
     if (product == DB_POSTGRESQL)
         return "pg_is_in_recovery() OR current_setting('default_transaction_read_only') = 'on'";
-    return product == DB_MARIADB || product == DB_MYSQL ? "@@global.read_only" : NULL;
+    return product == DB_MARIADB || product == DB_MYSQL ? "@@global.read_only" : nullptr;
 }
 
 bool cluster_check_writable(Session *session, Error **error)
@@ -34,17 +34,17 @@ bool cluster_check_writable(Session *session, Error **error)
 
 Session *outage_connect(Outage *outage, const Session *like, SessionAccess access, Error **error)
 {
-    g_autoptr(Session) fallback = NULL;
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Session) fallback = nullptr;
+    g_autoptr(Error) failure = nullptr;
     for (guint tried = 0; tried < outage->nodes->len; tried++, outage->node++) {
         error_clear(&failure);
         g_autoptr(Session) session = like ? session_clone(like, current_node(outage), access, &failure)
                                           : session_open(current_node(outage), access, &failure);
-        if (session && (outage->nodes->len == 1 || cluster_check_writable(session, NULL)))
+        if (session && (outage->nodes->len == 1 || cluster_check_writable(session, nullptr)))
             return g_steal_pointer(&session);
         if (!session && failure->class != ERROR_CONNECTION) {
             error_move(error, &failure);
-            return NULL;
+            return nullptr;
         }
         fallback = fallback ? fallback : g_steal_pointer(&session);
     }

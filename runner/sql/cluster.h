@@ -3,10 +3,9 @@
 
 #include "sql/dialect.h"
 
-enum {
-    OUTAGE_LIMIT_SECONDS = 60,
-    HANG_SECONDS = SILENCE_LIMIT_SECONDS + 2, /* by when the server has ended a silent connection's transaction */
-};
+constexpr int OUTAGE_LIMIT_SECONDS = 60;
+constexpr int HANG_SECONDS =
+    SILENCE_LIMIT_SECONDS + 2; /* by when the server has ended a silent connection's transaction */
 
 /* One thread's attempts to get going again. Starts as {.nodes, .node}. */
 typedef struct {

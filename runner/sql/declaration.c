@@ -16,9 +16,9 @@ static const char *find_modifiers(const char *type)
     for (const char *at = type; *at; at++) {
         quoted ^= *at == '"';
         if (*at == '(' && !quoted)
-            return at[1 + strspn(at + 1, G_CSET_DIGITS ", +-")] == ')' ? at : NULL;
+            return at[1 + strspn(at + 1, G_CSET_DIGITS ", +-")] == ')' ? at : nullptr;
     }
-    return NULL;
+    return nullptr;
 }
 
 const char *declaration_bare(Arena *arena, const char *type)
@@ -38,9 +38,9 @@ Column *declaration_column(Arena *arena, const char *name, const char *type, con
     column->nullable = true;
 
     const char *open = find_modifiers(type);
-    const char *comma = open ? strchr(open, ',') : NULL;
-    const int64_t size = open ? g_ascii_strtoll(open + 1, NULL, 10) : known->size;
-    const int second = comma ? (int)g_ascii_strtoll(comma + 1, NULL, 10) : 0;
+    const char *comma = open ? strchr(open, ',') : nullptr;
+    const int64_t size = open ? g_ascii_strtoll(open + 1, nullptr, 10) : known->size;
+    const int second = comma ? (int)g_ascii_strtoll(comma + 1, nullptr, 10) : 0;
     switch (known->family) {
     case TYPE_INTEGER:
         column->precision = (int)known->size;
@@ -78,8 +78,8 @@ static char unescaped(char letter)
 GPtrArray *declaration_labels(Arena *arena, const char *list)
 {
     GPtrArray *labels = arena_list(arena);
-    g_autoptr(GString) label = g_string_new(NULL);
-    for (const char *at = strchr(list, '\''); at; at = *at ? strchr(at + 1, '\'') : NULL) {
+    g_autoptr(GString) label = g_string_new(nullptr);
+    for (const char *at = strchr(list, '\''); at; at = *at ? strchr(at + 1, '\'') : nullptr) {
         g_string_truncate(label, 0);
         for (at++; *at && (*at != '\'' || at[1] == '\''); at++) {
             if ((*at == '\\' || *at == '\'') && at[1])
@@ -101,7 +101,7 @@ GPtrArray *declaration_labels(Arena *arena, const char *list)
 
 bool declaration_is_type(const char *text)
 {
-    return g_utf8_validate(text, -1, NULL) && g_regex_match_simple("^ *+" WORDS "++(?:\\(" ARGUMENT "(?:," ARGUMENT
-                                                                   ")*+\\) *+)?(?:\\[\\d*\\] *+)*+" WORDS "*+\\z",
-                                                                   text, 0, 0);
+    return g_utf8_validate(text, -1, nullptr) && g_regex_match_simple("^ *+" WORDS "++(?:\\(" ARGUMENT "(?:," ARGUMENT
+                                                                      ")*+\\) *+)?(?:\\[\\d*\\] *+)*+" WORDS "*+\\z",
+                                                                      text, 0, 0);
 }

@@ -33,7 +33,7 @@ const char *dialect_joined(const Session *session, Arena *arena, const Join *joi
                         join->table_leads ? join->other : table, join->on);
 }
 
-const char *dialect_update_from(Session *session G_GNUC_UNUSED, Arena *arena, const Join *join,
+const char *dialect_update_from([[maybe_unused]] Session *session, Arena *arena, const Join *join,
                                 const GPtrArray *assignments)
 {
     return arena_printf(arena, "UPDATE %s AS %s SET %s FROM %s WHERE %s AND %s", join->table, join->alias,

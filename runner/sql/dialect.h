@@ -9,9 +9,8 @@
 typedef struct Introspection Introspection;
 typedef struct Codec Codec;
 
-enum {
-    SILENCE_LIMIT_SECONDS = 10 /* after which the server ends the transaction of a runner that sends nothing */
-};
+constexpr int SILENCE_LIMIT_SECONDS =
+    10; /* after which the server ends the transaction of a runner that sends nothing */
 
 /* Stands in SQL for this host's time, where the server's cannot be had. */
 #define CLIENT_CLOCK "{batchfix clock}"

@@ -149,7 +149,7 @@ bool inserting_can_number(Session *session, const char *table, const GPtrArray *
     const DbProduct product = product_of(session);
     if (product == DB_POSTGRESQL || product == DB_MARIADB ||
         (product == DB_MYSQL && key->len == 1 && ((const Column *)key->pdata[0])->identity) ||
-        (product == DB_SQLITE && session_exec(session, NULL, "SELECT _rowid_ FROM %s LIMIT 0", table)))
+        (product == DB_SQLITE && session_exec(session, nullptr, "SELECT _rowid_ FROM %s LIMIT 0", table)))
         return true;
     error_set(error, ERROR_REFUSED, "this database cannot tell which keys it gives to new rows of %s", table);
     return error_hint(error, "A backout needs them. Put the key in the source, name another unique key of the source "

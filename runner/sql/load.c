@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-enum {
-    MOST_MARKS = 100000
-};
+constexpr int MOST_MARKS = 100000;
 
 /* The primary's position at a moment. A server's own figure for the lag stands still while replay does, or grows while
  * there is nothing to replay. The age of the oldest mark that a replica has not reached does neither. */
@@ -37,7 +35,7 @@ static bool measure(LagHistory *history, Positions positions, double *seconds, E
 {
     const int64_t now = g_get_monotonic_time();
     GQueue *marks = &history->unreached;
-    const Mark *newest = g_queue_peek_tail(marks), *oldest = NULL;
+    const Mark *newest = g_queue_peek_tail(marks), *oldest = nullptr;
     if ((!newest || newest->position != positions.written) && marks->length < MOST_MARKS)
         g_queue_push_tail(marks, g_memdup2(&(Mark){positions.written, now}, sizeof(Mark)));
     while ((oldest = g_queue_peek_head(marks)) && oldest->position <= positions.replayed) {
@@ -54,7 +52,7 @@ static bool measure(LagHistory *history, Positions positions, double *seconds, E
 static double number_at(const Rows *rows, size_t row, size_t column)
 {
     const char *text = rows_text(rows, row, column);
-    return text ? g_ascii_strtod(text, NULL) : NAN;
+    return text ? g_ascii_strtod(text, nullptr) : NAN;
 }
 
 static bool lag_on_postgresql(Session *primary, Session *replica, LagHistory *history, double *seconds, Error **error)
@@ -85,14 +83,12 @@ static bool read_counter(Session *session, const char *name, int64_t *value, Err
 {
     g_autoptr(Rows) rows = session_query(session, error, "SHOW GLOBAL STATUS LIKE '%s'", name);
     *value = rows && rows_count(rows) ? rows_int(rows, 0, 1) : -1;
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 static bool lag_on_galera(Session *node, LagHistory *history, double *seconds, Error **error)
 {
-    enum {
-        SYNCED = 4
-    };
+    constexpr int SYNCED = 4;
     int64_t queued = 0, applied = 0, state = 0;
     if (!read_counter(node, "wsrep_local_state", &state, error) ||
         !read_counter(node, "wsrep_local_recv_queue", &queued, error) ||

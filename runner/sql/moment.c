@@ -4,10 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-enum {
-    MICROSECOND_DIGITS = 6,
-    LARGEST_OFFSET_HOURS = 15,
-};
+constexpr int MICROSECOND_DIGITS = 6;
+constexpr int LARGEST_OFFSET_HOURS = 15;
 
 static bool read_number(const char **at, int fewest, int most, int *number)
 {
@@ -57,7 +55,7 @@ static bool read_offset(const char **at, Moment *moment)
         return true;
     moment->has_offset = true;
     *at = sign + 1;
-    int parts[3] = {0};
+    int parts[3] = {};
     if (*sign == 'Z')
         return true;
     if (!read_number(at, 2, 2, &parts[0]))
@@ -90,7 +88,7 @@ static bool is_on_calendar(const Moment *moment)
 
 bool moment_parse(const char *text, size_t length, Moment *moment)
 {
-    *moment = (Moment){0};
+    *moment = (Moment){};
     const char *at = text;
     moment->negative = skip(&at, '-');
     size_t digits = 0;

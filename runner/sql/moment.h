@@ -1,13 +1,10 @@
 /* Dates and times as ISO 8601 text, over the whole range that databases hold. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    MOMENT_TEXT_SIZE = 64
-};
+constexpr int MOMENT_TEXT_SIZE = 64;
 
 typedef struct {
     bool has_date, has_time, has_offset;

@@ -3,14 +3,12 @@
 #include "sql/moment.h"
 #include "sql/spelling.h"
 
-enum {
-    CHUNK_BYTES = 1 << 20
-};
+constexpr int CHUNK_BYTES = 1 << 20;
 
 Receiver *receiver_new(TransferSink sink, void *context)
 {
     Receiver *receiver = g_new0(Receiver, 1);
-    *receiver = (Receiver){.sink = sink, .context = context, .chunk = rows_new(), .scratch = g_string_new(NULL)};
+    *receiver = (Receiver){.sink = sink, .context = context, .chunk = rows_new(), .scratch = g_string_new(nullptr)};
     return receiver;
 }
 
@@ -70,7 +68,7 @@ void receiver_add(Receiver *receiver, const Column *column, const char *text, si
         value = exact_number(column, text, length);
         break;
     case TYPE_FLOAT:
-        value = value_of(VALUE_FLOAT, spell_float(g_ascii_strtod(text, NULL), column->precision == 32, respelled));
+        value = value_of(VALUE_FLOAT, spell_float(g_ascii_strtod(text, nullptr), column->precision == 32, respelled));
         break;
     case TYPE_BOOLEAN:
         value = value_of(VALUE_BOOLEAN, *text == 't' || *text == '1' ? "1" : "0");
@@ -97,7 +95,7 @@ void receiver_add(Receiver *receiver, const Column *column, const char *text, si
 
 static bool deliver(Receiver *receiver, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     const bool wants_more = receiver->sink(receiver->chunk, receiver->context, &failure);
     rows_clear(receiver->chunk);
     receiver->delivered = true;

@@ -2,9 +2,7 @@
 
 #include "odbc/standard.h"
 
-enum {
-    INCOMPLETE_ROLLBACK = 1196
-};
+constexpr int INCOMPLETE_ROLLBACK = 1196;
 
 /* Columns of what the server says about its stored code. */
 enum {
@@ -53,7 +51,7 @@ static bool sets_off(const char *sql, const Rows *code, size_t row)
 static bool check_body(const Rows *code, size_t row, const Rows *tables, Error **error)
 {
     for (size_t table = 0; table < rows_count(tables); table++) {
-        if (!writes(rows_text(code, row, CODE_BODY), NULL, rows_text(tables, table, 0), rows_text(tables, table, 1)))
+        if (!writes(rows_text(code, row, CODE_BODY), nullptr, rows_text(tables, table, 0), rows_text(tables, table, 1)))
             continue;
         error_set(error, ERROR_REFUSED, "%s \"%s\" writes table \"%s\", whose %s engine cannot roll back",
                   rows_text(code, row, CODE_KIND), rows_text(code, row, CODE_NAME), rows_text(tables, table, 1),
@@ -75,7 +73,7 @@ bool rollback_check_reach(Session *session, const char *sql, Error **error)
         "UNION ALL SELECT LOWER(ROUTINE_TYPE), ROUTINE_NAME, ROUTINE_SCHEMA, ROUTINE_DEFINITION, NULL, NULL "
         "FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA = DATABASE() AND ROUTINE_DEFINITION IS NOT NULL");
     if (!code || rows_count(code) == 0)
-        return code != NULL;
+        return code != nullptr;
     g_autoptr(Rows) tables =
         session_query(session, error,
                       "SELECT TABLE_SCHEMA, TABLE_NAME, ENGINE FROM information_schema.TABLES WHERE TABLE_SCHEMA = "
@@ -94,7 +92,7 @@ bool rollback_check_reach(Session *session, const char *sql, Error **error)
             g_ptr_array_add(reached, (void *)rows_text(code, row, CODE_BODY));
         }
     }
-    return tables != NULL;
+    return tables != nullptr;
 }
 
 bool rollback_was_incomplete(Session *session)
@@ -102,7 +100,7 @@ bool rollback_was_incomplete(Session *session)
     if (!has_such_tables(session))
         return false;
     const bool is_mysql = db_product(session_db(session)) == DB_MYSQL; /* whose dialect keeps the warning's code */
-    g_autoptr(Rows) warnings = session_query(session, NULL, is_mysql ? "SELECT '', @bf_warning" : "SHOW WARNINGS");
+    g_autoptr(Rows) warnings = session_query(session, nullptr, is_mysql ? "SELECT '', @bf_warning" : "SHOW WARNINGS");
     for (size_t row = 0; warnings && row < rows_count(warnings); row++) {
         if (rows_int(warnings, row, 1) == INCOMPLETE_ROLLBACK)
             return true;

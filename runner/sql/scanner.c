@@ -9,7 +9,7 @@ static const Token *read_users_sql(Arena *arena, const Syntax *syntax, const cha
     const char *control = strpbrk(sql, (const char[]){BIND_OPEN, BIND_CLOSE, '\0'});
     if (control) {
         tokens_refuse(sql, control, "the control character U+0001 or U+0002", error);
-        return NULL;
+        return nullptr;
     }
     return tokens_read(arena, syntax, sql, error);
 }
@@ -27,14 +27,14 @@ static const Token *statement_end(const Syntax *syntax, const char *sql, const T
         !token_is(first + 1, "= + - * < > <> <= >= != . ,")) {
         tokens_refuse(sql, first->start, "DELIMITER, which is a command of the mariadb client", error);
         error_hint(error, "Remove it, and end each statement with a semicolon.");
-        return NULL;
+        return nullptr;
     }
     const Token *end = tokens_statement_end(syntax, first);
     if (!end) {
         tokens_refuse(sql, first->start, "a block that has no END", error);
     } else if (end->parent && end->parent->partner) {
         tokens_refuse(sql, end->start, "a semicolon inside parentheses", error);
-        return NULL;
+        return nullptr;
     }
     return end;
 }
@@ -44,12 +44,12 @@ GPtrArray *scanner_split(Arena *arena, const Syntax *syntax, const char *sql, Er
     g_autoptr(Arena) scratch = arena_new();
     const Token *first = read_users_sql(scratch, syntax, sql, error);
     if (!first)
-        return NULL;
+        return nullptr;
     GPtrArray *statements = arena_list(arena);
     while ((first = skip_semicolons(first))->kind != TOKEN_NONE) {
         const Token *end = statement_end(syntax, sql, first, error);
         if (!end)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(statements, (char *)tokens_text(arena, first, end - 1));
         first = end;
     }
@@ -96,18 +96,18 @@ static void append_apart(GString *text, const char *piece, size_t length)
 static const char *replace_placeholders(Arena *arena, const Token *first, const Token *end, PlaceholderResolver resolve,
                                         void *context, Error **error)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     bool follows_replacement = false;
     for (const Token *token = first; token < end; token++) {
         if (token > first)
             token_append_gap(text, token);
         const bool replaces = token->kind == TOKEN_PLACEHOLDER;
         if (replaces) {
-            Placeholder placeholder = {0};
+            Placeholder placeholder = {};
             token = describe(arena, token, &placeholder);
             const char *replacement = resolve(&placeholder, arena, context, error);
             if (!replacement)
-                return NULL;
+                return nullptr;
             append_apart(text, replacement, strlen(replacement));
         } else if (follows_replacement) {
             append_apart(text, token->start, token->length);
@@ -125,19 +125,19 @@ const char *scanner_expand(Arena *arena, const Syntax *syntax, const char *sql, 
     g_autoptr(Arena) scratch = arena_new();
     const Token *first = read_users_sql(scratch, syntax, sql, error);
     if (!first)
-        return NULL;
+        return nullptr;
     first = skip_semicolons(first);
     if (first->kind == TOKEN_NONE) {
         error_set(error, ERROR_REFUSED, "the SQL is empty, or only a comment");
-        return NULL;
+        return nullptr;
     }
     const Token *end = statement_end(syntax, sql, first, error);
     if (!end)
-        return NULL;
+        return nullptr;
     const Token *second = skip_semicolons(end);
     if (second->kind != TOKEN_NONE) {
         tokens_refuse(sql, second->start, "a second statement, where only one may stand", error);
-        return NULL;
+        return nullptr;
     }
     return replace_placeholders(arena, first, end, resolve, context, error);
 }

@@ -19,7 +19,7 @@
 const char *scanner_verb(Arena *arena, const Syntax *syntax, const char *sql)
 {
     g_autoptr(Arena) scratch = arena_new();
-    const Token *token = tokens_read(scratch, syntax, sql, NULL);
+    const Token *token = tokens_read(scratch, syntax, sql, nullptr);
     /* The drivers take the braces off {call ...}. */
     while (token && token_is(token, "( {"))
         token++;
@@ -32,7 +32,7 @@ static bool has_name(const Syntax *syntax, const char *sql, const char *name, bo
 {
     g_autoptr(Arena) arena = arena_new();
     const char *wanted = token_name(arena, &(Token){TOKEN_WORD, .start = name, .length = strlen(name)});
-    for (const Token *token = tokens_read(arena, syntax, sql, NULL); token && token->kind != TOKEN_NONE; token++) {
+    for (const Token *token = tokens_read(arena, syntax, sql, nullptr); token && token->kind != TOKEN_NONE; token++) {
         if (token_is_name(token) && (!before_dot || token_is(token + 1, ".")) &&
             g_str_equal(token_name(arena, token), wanted))
             return true;
@@ -61,7 +61,8 @@ static bool is_written_as(const Token *token, const char *const *spellings)
 
 static bool is_steady(const Token *token)
 {
-    static const char *const moving[] = {"'now'", "'today'", "'tomorrow'", "'yesterday'", "nextval", "currval", NULL};
+    static const char *const moving[] = {"'now'",   "'today'", "'tomorrow'", "'yesterday'",
+                                         "nextval", "currval", nullptr};
     if (token->kind == TOKEN_VARIABLE || token_is(token, UNSTEADY_WORDS) || is_written_as(token, moving))
         return false;
     /* SQLite's "x IN name" reads a table. */
@@ -75,7 +76,7 @@ static bool is_steady(const Token *token)
 bool scanner_is_pure(const Syntax *syntax, const char *sql)
 {
     g_autoptr(Arena) arena = arena_new();
-    const Token *token = tokens_read(arena, syntax, sql, NULL);
+    const Token *token = tokens_read(arena, syntax, sql, nullptr);
     while (token && token->kind != TOKEN_NONE && is_steady(token))
         token++;
     return token && token->kind == TOKEN_NONE;

@@ -1,9 +1,7 @@
 /* Groups, clauses and the ends of statements. */
 #include "sql/scanner_tokens.h"
 
-enum {
-    DEEPEST = 1000
-};
+constexpr int DEEPEST = 1000;
 
 typedef struct {
     Token *opener;
@@ -152,5 +150,5 @@ const Token *tokens_statement_end(const Syntax *syntax, const Token *first)
         else if (depth && closes_block(token))
             depth--;
     }
-    return depth ? NULL : token;
+    return depth ? nullptr : token;
 }

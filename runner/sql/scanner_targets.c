@@ -27,7 +27,7 @@ static void add(Targets *targets, Reference reference)
     if (!token_is_name(reference.first))
         return;
     const char *name = tokens_text(targets->arena, reference.first, reference.last);
-    if (!g_ptr_array_find_with_equal_func(targets->tables, name, g_str_equal, NULL))
+    if (!g_ptr_array_find_with_equal_func(targets->tables, name, g_str_equal, nullptr))
         g_ptr_array_add(targets->tables, (char *)name);
 }
 
@@ -82,7 +82,7 @@ static void add_updated(Targets *targets, const Token *list)
             return;
         const Reference column = read_reference(token + 1);
         if (column.first == column.last || !add_from_list(targets, list, column.last - 2))
-            add_from_list(targets, list, NULL);
+            add_from_list(targets, list, nullptr);
     }
 }
 
@@ -118,7 +118,7 @@ GPtrArray *scanner_written_tables(Arena *arena, const Syntax *syntax, const char
 {
     g_autoptr(Arena) scratch = arena_new();
     Targets targets = {arena, arena_list(arena)};
-    for (const Token *token = tokens_read(scratch, syntax, sql, NULL); token && token->kind != TOKEN_NONE; token++) {
+    for (const Token *token = tokens_read(scratch, syntax, sql, nullptr); token && token->kind != TOKEN_NONE; token++) {
         if (!starts_write(token))
             continue;
         const Token *rest = skip_modifiers(token + 1);

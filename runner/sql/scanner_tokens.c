@@ -5,9 +5,7 @@
 #define BLANKS " \t\r\n\f\v"
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-enum {
-    MARGIN = 4
-};
+constexpr int MARGIN = 4;
 
 typedef struct {
     const Syntax *syntax;
@@ -43,7 +41,7 @@ static const char *block_comment_end(const char *at, bool nested)
             at++;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *quoted_end(const char *at, bool backslash_escapes)
@@ -55,7 +53,7 @@ static const char *quoted_end(const char *at, bool backslash_escapes)
         else if (*at == quote)
             return at + 1;
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *dollar_quoted_end(const char *at, const char *tag_end)
@@ -65,7 +63,7 @@ static const char *dollar_quoted_end(const char *at, const char *tag_end)
         if (strncmp(close, at, length) == 0)
             return close + length;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool starts_line_comment(const Syntax *syntax, const char *at)
@@ -79,7 +77,7 @@ static const char *skip_gap(const Reader *reader, const char *at, bool *has_comm
 {
     for (;;) {
         at += strspn(at, BLANKS);
-        const char *end = NULL;
+        const char *end = nullptr;
         if (starts_line_comment(reader->syntax, at)) {
             end = at + strcspn(at, "\r\n");
         } else if (strncmp(at, BYTE_ORDER_MARK, 3) == 0) { /* also in the middle, where files were joined */
@@ -89,10 +87,10 @@ static const char *skip_gap(const Reader *reader, const char *at, bool *has_comm
         } else if (reader->syntax->hash_comments && (at[2] == '!' || (at[2] == 'M' && at[3] == '!'))) {
             tokens_refuse(reader->sql, at, "an executable comment", error);
             error_hint(error, "Write its SQL without the comment marks, or remove it.");
-            return NULL;
+            return nullptr;
         } else if (!(end = block_comment_end(at, reader->syntax->nested_comments))) {
             tokens_refuse(reader->sql, at, "a comment that is never closed", error);
-            return NULL;
+            return nullptr;
         }
         *has_comment = true;
         at = end;
@@ -125,7 +123,7 @@ static bool is_placeholder(const Reader *reader, const char *colon)
 {
     const Token *previous = &g_array_index(reader->tokens, Token, reader->tokens->len - 1);
     const bool touches = previous->kind != TOKEN_NONE && previous->start + previous->length == colon;
-    const Token pair[] = {{0},
+    const Token pair[] = {{},
                           {TOKEN_WORD, .start = colon + 1, .length = (size_t)(word_end(colon + 1, false) - colon - 1)}};
     if (!starts_word(colon[1]) || (touches && previous->kind == TOKEN_STRING))
         return false;
@@ -138,7 +136,7 @@ static bool is_placeholder(const Reader *reader, const char *colon)
 
 static const char *quoted_token_end(const Syntax *syntax, const char *at, TokenKind *kind)
 {
-    const char *tag_end = *at == '$' && !g_ascii_isdigit(at[1]) ? word_end(at + 1, false) : NULL;
+    const char *tag_end = *at == '$' && !g_ascii_isdigit(at[1]) ? word_end(at + 1, false) : nullptr;
     *kind = TOKEN_STRING;
     if (*at == '\'')
         return quoted_end(at, syntax->backslash_escapes);
@@ -150,7 +148,7 @@ static const char *quoted_token_end(const Syntax *syntax, const char *at, TokenK
     if (*at == '"' || (*at == '`' && syntax->backtick_names) || (*at == '[' && syntax->bracket_names))
         return quoted_end(at, *at == '"' && syntax->backslash_escapes && !syntax->dollar_quotes);
     *kind = TOKEN_NONE;
-    return NULL;
+    return nullptr;
 }
 
 static const char *token_end(const Reader *reader, const char *at, TokenKind *kind)
@@ -187,10 +185,10 @@ static const char *token_end(const Reader *reader, const char *at, TokenKind *ki
 static bool read_all(Reader *reader, Error **error)
 {
     for (const char *at = reader->sql;;) {
-        Token token = {0};
+        Token token = {};
         token.start = skip_gap(reader, at, &token.after_comment, error);
         if (!token.start || !*token.start)
-            return token.start != NULL;
+            return token.start != nullptr;
         at = token_end(reader, token.start, &token.kind);
         if (!at)
             return tokens_refuse(reader->sql, token.start, "a quote that is never closed", error);
@@ -206,10 +204,10 @@ const Token *tokens_read(Arena *arena, const Syntax *syntax, const char *sql, Er
     Reader reader = {syntax, sql, g_array_new(false, true, sizeof(Token)), 0};
     arena_keep(arena, g_array_set_size(reader.tokens, MARGIN), (GDestroyNotify)g_array_unref);
     if (!read_all(&reader, error))
-        return NULL;
+        return nullptr;
     g_array_set_size(reader.tokens, reader.tokens->len + MARGIN);
     Token *first = &g_array_index(reader.tokens, Token, MARGIN);
-    return tokens_link(first, sql, error) ? first : NULL;
+    return tokens_link(first, sql, error) ? first : nullptr;
 }
 
 bool tokens_refuse(const char *sql, const char *at, const char *problem, Error **error)
@@ -245,12 +243,13 @@ bool token_is_name(const Token *token)
 const char *token_name(Arena *arena, const Token *token)
 {
     const bool quoted = token->kind == TOKEN_QUOTED_NAME;
-    GString *name = g_string_new(NULL);
+    GString *name = g_string_new(nullptr);
     for (size_t i = quoted; i < token->length - quoted; i++) {
         g_string_append_c(name, token->start[i]);
         i += quoted && token->start[i] == *token->start && *token->start != '[';
     }
-    char *lower = g_utf8_validate(name->str, -1, NULL) ? g_utf8_strdown(name->str, -1) : g_ascii_strdown(name->str, -1);
+    char *lower =
+        g_utf8_validate(name->str, -1, nullptr) ? g_utf8_strdown(name->str, -1) : g_ascii_strdown(name->str, -1);
     g_string_free(name, true);
     return arena_keep(arena, lower, g_free);
 }
@@ -282,7 +281,7 @@ void token_append_gap(GString *text, const Token *token)
 
 const char *tokens_text(Arena *arena, const Token *first, const Token *last)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (const Token *token = first; token <= last; token++) {
         if (token > first)
             token_append_gap(text, token);

@@ -58,7 +58,7 @@ static bool send_once(Session *session, const char *sql, int64_t *changed, Rows 
     if (!rows)
         return db_exec(session->db, text->str, changed, error);
     *rows = db_query(session->db, text->str, error);
-    return *rows != NULL;
+    return *rows != nullptr;
 }
 
 static bool send_patiently(Session *session, int64_t patience, const char *sql, int64_t *changed, Rows **rows,
@@ -66,7 +66,7 @@ static bool send_patiently(Session *session, int64_t patience, const char *sql, 
 {
     const int64_t deadline = g_get_monotonic_time() + patience;
     for (;;) {
-        g_autoptr(Error) failure = NULL;
+        g_autoptr(Error) failure = nullptr;
         if (send_once(session, sql, changed, rows, &failure))
             return true;
         if (failure->class != ERROR_CONTENTION || g_get_monotonic_time() >= deadline || interrupt_requested()) {
@@ -87,7 +87,7 @@ static bool send_boundary(Session *session, const GPtrArray *statements, Error *
 {
     const int64_t patience = session->mode & TRANSACTION_BATCH ? BATCH_PATIENCE : PATIENCE;
     FOR_EACH (const char, statement, statements) {
-        if (!send_patiently(session, session->dialect.single_writer ? patience : 0, statement, NULL, NULL, error))
+        if (!send_patiently(session, session->dialect.single_writer ? patience : 0, statement, nullptr, nullptr, error))
             return false;
     }
     return true;
@@ -103,7 +103,7 @@ static bool apply_set_up(Session *session, Error **error)
     FOR_EACH (const char, statement, session->set_up) {
         if (dialect->localise)
             arena_add(arena, preamble, "%s; ", dialect->localise(arena, statement));
-        else if (!db_exec(session->db, statement, NULL, error))
+        else if (!db_exec(session->db, statement, nullptr, error))
             return false;
     }
     g_free(session->preamble);
@@ -131,7 +131,7 @@ static Session *new_session(SessionAccess access)
 {
     Session *session = g_new0(Session, 1);
     session->access = access;
-    session->unsent = g_string_new(NULL);
+    session->unsent = g_string_new(nullptr);
     session->set_up = g_ptr_array_new_with_free_func(g_free);
     return session;
 }
@@ -139,7 +139,7 @@ static Session *new_session(SessionAccess access)
 Session *session_open(const Address *address, SessionAccess access, Error **error)
 {
     g_autoptr(Session) session = new_session(access);
-    return session_reconnect(session, address, error) ? g_steal_pointer(&session) : NULL;
+    return session_reconnect(session, address, error) ? g_steal_pointer(&session) : nullptr;
 }
 
 Session *session_like(const Session *session, SessionAccess access)
@@ -155,7 +155,7 @@ Session *session_like(const Session *session, SessionAccess access)
 Session *session_clone(const Session *session, const Address *address, SessionAccess access, Error **error)
 {
     g_autoptr(Session) copy = session_like(session, access);
-    return session_reconnect(copy, address, error) ? g_steal_pointer(&copy) : NULL;
+    return session_reconnect(copy, address, error) ? g_steal_pointer(&copy) : nullptr;
 }
 
 void session_close(Session *session)
@@ -176,7 +176,7 @@ bool session_set_up(Session *session, const GPtrArray *statements, Error **error
         g_ptr_array_add(session->set_up, g_strdup(statement));
     /* A new connection puts batchfix's own settings after the plan's, and the query tries those sent with it. */
     return statements->len == 0 ||
-           (session_reconnect(session, NULL, error) && session_exec(session, error, "SELECT 1"));
+           (session_reconnect(session, nullptr, error) && session_exec(session, error, "SELECT 1"));
 }
 
 const Dialect *session_dialect(const Session *session)
@@ -207,7 +207,7 @@ bool session_in_transaction(const Session *session)
 bool session_send_later(Session *session, const char *statement, Error **error)
 {
     if (!session->dialect.pipelines || !session->in_transaction)
-        return send_statement(session, statement, NULL, NULL, error);
+        return send_statement(session, statement, nullptr, nullptr, error);
     g_string_append_printf(session->unsent, "%s; ", statement);
     return true;
 }
@@ -241,9 +241,9 @@ static bool begin_in_odbc(Session *session, TransactionMode mode, Error **error)
     const Isolation usual = reads ? ISOLATION_REPEATABLE_READ : ISOLATION_READ_COMMITTED;
     if (!db_begin(session->db, session->dialect.single_writer ? ISOLATION_SERIALIZABLE : usual, error))
         return false;
-    if (!reads || !session->dialect.read_only || db_exec(session->db, session->dialect.read_only, NULL, error))
+    if (!reads || !session->dialect.read_only || db_exec(session->db, session->dialect.read_only, nullptr, error))
         return true;
-    db_end(session->db, false, NULL);
+    db_end(session->db, false, nullptr);
     return false;
 }
 
@@ -261,7 +261,7 @@ static bool send_commit(Session *session, Error **error)
 {
     /* A driver may report success for a commit on a connection that it knows to be lost. */
     if (!session->dialect.end)
-        return db_exec(session->db, "SELECT 1", NULL, error) &&
+        return db_exec(session->db, "SELECT 1", nullptr, error) &&
                db_end(session->db, !(session->mode & TRANSACTION_SNAPSHOT), error);
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *statements = arena_list(arena);
@@ -289,19 +289,19 @@ void session_rollback(Session *session)
     if (session->dialect.end)
         session->dialect.end(arena, &session->dialect, session->mode, false, statements);
     else if (session->db)
-        db_end(session->db, false, NULL);
+        db_end(session->db, false, nullptr);
     g_string_truncate(session->unsent, 0);
     /* The server may have rolled back already, and a lost connection shows at the next statement. */
     FOR_EACH (const char, statement, statements)
-        send_once(session, statement, NULL, NULL, NULL);
+        send_once(session, statement, nullptr, nullptr, nullptr);
     session->in_transaction = false;
 }
 
 bool session_return_to(Session *session, const char *savepoint)
 {
     const char *keep_warning = session->dialect.keep_warning;
-    session->failed = !session_exec(session, NULL, "ROLLBACK TO SAVEPOINT %s", savepoint) ||
-                      (keep_warning && !session_exec(session, NULL, "%s", keep_warning));
+    session->failed = !session_exec(session, nullptr, "ROLLBACK TO SAVEPOINT %s", savepoint) ||
+                      (keep_warning && !session_exec(session, nullptr, "%s", keep_warning));
     return !session->failed;
 }
 
@@ -322,28 +322,28 @@ bool session_finish(Session *session, bool succeeded, Error **error)
 bool session_exec(Session *session, Error **error, const char *format, ...)
 {
     COMPOSE(sql, format);
-    return send_statement(session, sql, NULL, NULL, error);
+    return send_statement(session, sql, nullptr, nullptr, error);
 }
 
 bool session_change(Session *session, int64_t *changed, Error **error, const char *format, ...)
 {
     COMPOSE(sql, format);
-    return send_statement(session, sql, changed, NULL, error);
+    return send_statement(session, sql, changed, nullptr, error);
 }
 
 Rows *session_query(Session *session, Error **error, const char *format, ...)
 {
     COMPOSE(sql, format);
-    Rows *rows = NULL;
-    send_statement(session, sql, NULL, &rows, error);
+    Rows *rows = nullptr;
+    send_statement(session, sql, nullptr, &rows, error);
     return rows;
 }
 
 bool session_int(Session *session, int64_t *value, Error **error, const char *format, ...)
 {
     COMPOSE(sql, format);
-    g_autoptr(Rows) rows = NULL;
-    if (!send_statement(session, sql, NULL, &rows, error))
+    g_autoptr(Rows) rows = nullptr;
+    if (!send_statement(session, sql, nullptr, &rows, error))
         return false;
     *value = rows_count(rows) ? rows_int(rows, 0, 0) : 0;
     return true;
@@ -352,7 +352,7 @@ bool session_int(Session *session, int64_t *value, Error **error, const char *fo
 const char *session_quote(const Session *session, Arena *arena, const char *name)
 {
     const char quote = session->dialect.quote;
-    GString *quoted = g_string_append_c(g_string_new(NULL), quote);
+    GString *quoted = g_string_append_c(g_string_new(nullptr), quote);
     for (const char *at = name; *at; at++) {
         if (*at == quote)
             g_string_append_c(quoted, quote);

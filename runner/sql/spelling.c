@@ -5,15 +5,15 @@
 
 const char *spell_float(double number, bool single, char text[FLOAT_TEXT_SIZE])
 {
-    static const char *const single_formats[] = {"%.6g", "%.7g", "%.8g", "%.9g", NULL};
-    static const char *const double_formats[] = {"%.15g", "%.16g", "%.17g", NULL};
+    static const char *const single_formats[] = {"%.6g", "%.7g", "%.8g", "%.9g", nullptr};
+    static const char *const double_formats[] = {"%.15g", "%.16g", "%.17g", nullptr};
     number = single ? (float)number : number;
     if (!isfinite(number)) {
         g_strlcpy(text, isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity", FLOAT_TEXT_SIZE);
         return text;
     }
     for (const char *const *format = single ? single_formats : double_formats; *format; format++) {
-        const double again = g_ascii_strtod(g_ascii_formatd(text, FLOAT_TEXT_SIZE, *format, number), NULL);
+        const double again = g_ascii_strtod(g_ascii_formatd(text, FLOAT_TEXT_SIZE, *format, number), nullptr);
         if ((single ? (float)again : again) == number)
             break;
     }

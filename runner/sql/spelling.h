@@ -2,11 +2,8 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
-enum {
-    FLOAT_TEXT_SIZE = G_ASCII_DTOSTR_BUF_SIZE
-};
+constexpr int FLOAT_TEXT_SIZE = G_ASCII_DTOSTR_BUF_SIZE;
 
 /* The fewest digits that give `number` again, as a float if `single`; or NaN, Infinity or -Infinity. Returns `text`. */
 const char *spell_float(double number, bool single, char text[FLOAT_TEXT_SIZE]);

@@ -18,21 +18,21 @@ GPtrArray *transfer_describe(Session *session, Arena *arena, const char *query, 
 
 Column *transfer_parse_type(Session *session, Arena *arena, const char *name, const char *type, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
-    Column *column = NULL;
+    g_autoptr(Error) failure = nullptr;
+    Column *column = nullptr;
     if (declaration_is_type(type))
         column = codec_of(session)->parse_type(session, arena, name, g_strstrip(arena_copy(arena, type)), &failure);
     if (column)
         return column;
     if (failure && failure->class != ERROR_STATEMENT && failure->class != ERROR_DATA) {
         error_move(error, &failure);
-        return NULL;
+        return nullptr;
     }
     error_set(error, ERROR_REFUSED, "\"%s\" is not a type of this database", type);
     if (failure)
         error_detail(error, "%s", failure->message);
     error_hint(error, "Write only a type, such as bigint, numeric(12,2), varchar(40) or date.");
-    return NULL;
+    return nullptr;
 }
 
 Column *transfer_adopt(Session *session, Arena *arena, const Session *origin, const Column *foreign)
@@ -50,10 +50,10 @@ Rows *transfer_select(Session *session, const GPtrArray *expressions, const GPtr
                       Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Receiver) receiver = receiver_new(NULL, NULL);
+    g_autoptr(Receiver) receiver = receiver_new(nullptr, nullptr);
     receiver_start(receiver, columns);
     if (!codec_of(session)->read(session, arena, &(Selection){expressions, columns, rest}, receiver, error))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&receiver->chunk);
 }
 
@@ -73,7 +73,7 @@ static bool stream_command(Session *session, const char *command, Receiver *rece
 
 bool transfer_stream(Session *session, const char *query, TransferSink sink, void *context, Error **error)
 {
-    static const char *const query_verbs[] = {"SELECT", "WITH", "VALUES", "TABLE", NULL};
+    static const char *const query_verbs[] = {"SELECT", "WITH", "VALUES", "TABLE", nullptr};
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(Receiver) receiver = receiver_new(sink, context);
     if (!g_strv_contains(query_verbs, scanner_verb(arena, &session_dialect(session)->syntax, query)))
@@ -114,7 +114,7 @@ typedef struct {
     uint64_t sums[2];
 } Tally;
 
-static bool tally_rows(const Rows *chunk, void *context, Error **error G_GNUC_UNUSED)
+static bool tally_rows(const Rows *chunk, void *context, [[maybe_unused]] Error **error)
 {
     Tally *tally = context;
     for (size_t row = 0; row < rows_count(chunk); row++, tally->count++) {
@@ -141,7 +141,7 @@ static const char *sum_here(Session *session, Arena *arena, const Selection *sel
     g_autoptr(Receiver) receiver = receiver_new(tally_rows, &tally);
     receiver_start(receiver, selection->columns);
     if (!codec_of(session)->read(session, arena, selection, receiver, error) || !receiver_finish(receiver, error))
-        return NULL;
+        return nullptr;
     return arena_printf(arena, "%" PRIu64 " %" PRIu64 " %" PRIu64, tally.count, tally.sums[0], tally.sums[1]);
 }
 
@@ -155,9 +155,9 @@ static const char *sum_in_server(Session *session, Arena *arena, const Selection
     }
     g_autoptr(Rows) sums =
         session_query(session, error, "SELECT COUNT(*), COALESCE(SUM(%s), 0) FROM (%s) batchfix_rows",
-                      codec_of(session)->hash(arena, &(Selection){names, selection->columns, NULL}),
-                      codec_query_of(arena, &(Selection){named, NULL, selection->rest}));
-    return sums ? arena_printf(arena, "%s %s", rows_text(sums, 0, 0), rows_text(sums, 0, 1)) : NULL;
+                      codec_of(session)->hash(arena, &(Selection){names, selection->columns, nullptr}),
+                      codec_query_of(arena, &(Selection){named, nullptr, selection->rest}));
+    return sums ? arena_printf(arena, "%s %s", rows_text(sums, 0, 0), rows_text(sums, 0, 1)) : nullptr;
 }
 
 char *transfer_digest(Session *session, const GPtrArray *expressions, const GPtrArray *columns, const char *rest,
@@ -166,5 +166,5 @@ char *transfer_digest(Session *session, const GPtrArray *expressions, const GPtr
     g_autoptr(Arena) arena = arena_new();
     const Selection selection = {expressions, columns, rest};
     const char *sums = (codec_of(session)->hash ? sum_in_server : sum_here)(session, arena, &selection, error);
-    return sums ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, sums, -1) : NULL;
+    return sums ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, sums, -1) : nullptr;
 }

@@ -23,7 +23,7 @@ bool updating_check_table(Session *session, const char *schema, const char *name
     if (!rows || rows_count(rows) == 0 ||
         !g_regex_match_simple("\\bCONFLICT(?:\\s|/\\*.*?\\*/|--[^\\n]*+)++REPLACE\\b", rows_text(rows, 0, 0),
                               G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0))
-        return rows != NULL;
+        return rows != nullptr;
     if (session_dialect(session)->is_generic) {
         error_set(error, ERROR_REFUSED,
                   "table \"%s\" has ON CONFLICT REPLACE, so with standard SQL a write could delete another row unseen",

@@ -60,7 +60,7 @@ bool archive_attach(Capture *capture, Session *session, Arena *arena, const char
 static const Column *copy_of(const Table *archive, const Column *column)
 {
     const Column *copy = catalog_match_column(archive->columns, column->name);
-    return copy && !copy->generated ? copy : NULL;
+    return copy && !copy->generated ? copy : nullptr;
 }
 
 static bool insert_copies(Batch *batch, const Table *archive, const GPtrArray *columns, const GPtrArray *values,
@@ -91,7 +91,7 @@ bool archive_copy_images(Batch *batch, const Capture *capture, const char *filte
     }
     const char *rest =
         arena_printf(arena, "FROM %s WHERE %s", capture_images(capture, batch->stage, batch->session, arena), filter);
-    return insert_copies(batch, capture->archive, columns, values, rest, NULL, error);
+    return insert_copies(batch, capture->archive, columns, values, rest, nullptr, error);
 }
 
 bool archive_copy_rows(Batch *batch, const Table *table, const Table *archive, const Join *join, int64_t *copied,
@@ -139,7 +139,7 @@ static Join join_archive(Batch *batch, const Capture *capture, const Keys *keys,
 
 bool archive_find_edited(Batch *batch, const Capture *capture, const Keys *keys, Keys *edited, Error **error)
 {
-    const char *is_copy = NULL;
+    const char *is_copy = nullptr;
     const Join join = join_archive(batch, capture, keys, &is_copy);
     return batch_select(
         batch, edited, error,
@@ -150,8 +150,8 @@ bool archive_find_edited(Batch *batch, const Capture *capture, const Keys *keys,
 
 bool archive_remove(Batch *batch, const Capture *capture, const Keys *keys, Error **error)
 {
-    const char *is_copy = NULL;
+    const char *is_copy = nullptr;
     Join join = join_archive(batch, capture, keys, &is_copy);
     join.filter = arena_printf(batch->arena, "%s AND %s", join.filter, is_copy);
-    return batch_delete(batch, capture->archive, &join, NULL, error);
+    return batch_delete(batch, capture->archive, &join, nullptr, error);
 }

@@ -32,7 +32,7 @@ const ImageColumn *capture_find_column(const Capture *capture, const char *name)
         if (g_str_equal(image->column->name, name))
             return image;
     }
-    return NULL;
+    return nullptr;
 }
 
 ImageColumn *capture_add_column(Capture *capture, Arena *arena, const Column *column, ImageRole role)
@@ -42,7 +42,7 @@ ImageColumn *capture_add_column(Capture *capture, Arena *arena, const Column *co
         return image;
     image = arena_struct(arena, ImageColumn);
     g_ptr_array_add(capture->columns, image);
-    *image = (ImageColumn){column, role, NULL, NULL};
+    *image = (ImageColumn){column, role, nullptr, nullptr};
     if (capture->changes & (ROW_UPDATED | ROW_DELETED))
         image->before = arena_printf(arena, "bf_o%u", capture->columns->len);
     if (capture->changes & (ROW_UPDATED | ROW_INSERTED))

@@ -78,7 +78,7 @@ GPtrArray *image_sets_restore(Arena *arena, const char *stored, Error **error)
             g_ptr_array_add(set->captures, restore_capture(arena, json_array_get(captures, j)));
         g_ptr_array_add(sets, set);
     }
-    return list ? sets : NULL;
+    return list ? sets : nullptr;
 }
 
 bool capture_attach(Capture *capture, Session *session, Arena *arena, Error **error)

@@ -18,7 +18,7 @@ static GPtrArray *find_captures(const ImageScope *scope, Arena *arena, const cha
 {
     GPtrArray *found = arena_list(arena), *known = arena_list(arena);
     FOR_EACH (const ImageSet, set, scope->sets) {
-        const Capture *widest = NULL;
+        const Capture *widest = nullptr;
         FOR_EACH (const Capture, capture, set->captures) {
             g_ptr_array_add(known, (void *)capture->name);
             if (is_named(capture, arena, written) && (!widest || capture->columns->len > widest->columns->len))
@@ -38,7 +38,7 @@ static GPtrArray *find_captures(const ImageScope *scope, Arena *arena, const cha
     error_set(error, ERROR_REFUSED, "this run keeps no images of table \"%s\"", written);
     error_hint(error, "An update, a delete and `capture` keep images, unless the plan says backout = false.");
     text_suggest(error, written, known);
-    return NULL;
+    return nullptr;
 }
 
 /* Statistics date from before the fix, when no row met such a condition. A planner that believed them would join two of
@@ -75,11 +75,11 @@ const char *capture_resolve(const Placeholder *placeholder, Arena *arena, void *
 {
     const GPtrArray *captures = find_captures(scope, arena, placeholder->argument, error);
     if (!captures)
-        return NULL;
+        return nullptr;
     GPtrArray *names = arena_list(arena), *selects = arena_list(arena);
     FOR_EACH (const Capture, capture, captures) {
         FOR_EACH (const ImageColumn, image, capture->columns) {
-            if (!g_ptr_array_find_with_equal_func(names, image->column->name, g_str_equal, NULL))
+            if (!g_ptr_array_find_with_equal_func(names, image->column->name, g_str_equal, nullptr))
                 g_ptr_array_add(names, (void *)image->column->name);
         }
     }

@@ -1,8 +1,6 @@
 #include "step/cascade.h"
 
-enum {
-    MOST_CAPTURES = 500
-};
+constexpr int MOST_CAPTURES = 500;
 
 static const GPtrArray *identity_of(const Fix *fix, const Table *table)
 {
@@ -18,14 +16,14 @@ static Capture *add_keyed(Fix *fix, const Table *table, RowChange changes, Error
         error_set(error, ERROR_REFUSED, "table \"%s\" has no primary key, so its rows could not be %s", table->name,
                   fix->keeps_images ? "restored" : "followed to their children");
         error_hint(error, fix->keeps_images ? "Give it one, or say backout = false." : "Give it one.");
-        return NULL;
+        return nullptr;
     }
     if (fix->images->captures->len >= MOST_CAPTURES) {
         error_set(error, ERROR_REFUSED, "the change reaches more than %d tables", MOST_CAPTURES);
-        return NULL;
+        return nullptr;
     }
     return target_check_table(table, error) ? capture_add(fix->images, fix->arena, table, identity, changes, false)
-                                            : NULL;
+                                            : nullptr;
 }
 
 static Capture *add_leaf(Fix *fix, const Table *table, Error **error)
@@ -37,7 +35,7 @@ static Capture *add_leaf(Fix *fix, const Table *table, Error **error)
         if (capture_same_table(route->capture, leaf))
             return route->capture;
     }
-    return target_check_table(table, error) ? leaf : NULL;
+    return target_check_table(table, error) ? leaf : nullptr;
 }
 
 Capture *cascade_capture(Fix *fix, const Table *table, RowChange changes, Error **error)
@@ -66,7 +64,7 @@ static GPtrArray *child_columns(Arena *arena, const Table *table, const ForeignK
     FOR_EACH (const char, name, key->child_columns) {
         const Column *column = catalog_column(table, name, error);
         if (!column)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(columns, (void *)column);
     }
     return columns;
@@ -94,7 +92,7 @@ bool cascade_add_route(Fix *fix, const Session *session, const Capture *parent, 
             return true;
     }
     capture_add_route(fix->images, arena,
-                      (Route){parent, child, on, target_index(child->table, by) ? by : NULL, false});
+                      (Route){parent, child, on, target_index(child->table, by) ? by : nullptr, false});
     return true;
 }
 
@@ -102,9 +100,9 @@ bool cascade_add_route(Fix *fix, const Session *session, const Capture *parent, 
 static Capture *capture_references(Fix *fix, const Table *table, const ForeignKey *key, Error **error)
 {
     const GPtrArray *columns = child_columns(fix->arena, table, key, error);
-    Capture *capture = columns ? add_keyed(fix, table, ROW_UPDATED, error) : NULL;
+    Capture *capture = columns ? add_keyed(fix, table, ROW_UPDATED, error) : nullptr;
     if (!capture)
-        return NULL;
+        return nullptr;
     FOR_EACH (const Column, column, columns)
         capture_add_column(capture, fix->arena, column, ROLE_WRITTEN);
     FOR_EACH (const Column, column, table->columns) {
@@ -156,7 +154,7 @@ static bool follow_key(Fix *fix, Session *session, Capture *parent, const Foreig
  * missing, where any other is only denied; this also holds for rights that come from a role or a pattern. */
 static bool check_children_show(const Fix *fix, Session *session, const Table *table, Error **error)
 {
-    g_autoptr(Error) answer = NULL;
+    g_autoptr(Error) answer = nullptr;
     if (!table->children_hidden ||
         session_exec(session, &answer, "SELECT 1 FROM %s",
                      session_qualify(session, fix->arena, table->schema, "batchfix_no_such_table")) ||

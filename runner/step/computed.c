@@ -60,7 +60,7 @@ static Rows *read_rows(const Fix *fix, Batch *batch, const Keys *keys, Error **e
     Arena *arena = batch->arena;
     const Table *table = fix->target.table;
     GPtrArray *expressions = target_columns(batch->session, arena, table, table->columns), *types = arena_list(arena);
-    g_ptr_array_extend(types, table->columns, NULL, NULL);
+    g_ptr_array_extend(types, table->columns, nullptr, nullptr);
     FOR_EACH (const StageColumn, carried, fix->stage->carried) {
         if (!catalog_match_column(table->columns, carried->column->name)) {
             g_ptr_array_add(expressions, (void *)carried->work);
@@ -73,7 +73,7 @@ static Rows *read_rows(const Fix *fix, Batch *batch, const Keys *keys, Error **e
                                                         dialect_joined(batch->session, arena, &join), join.filter),
                                            error);
     return rows && fix_check_count(table, keys->count, (int64_t)rows_count(rows), error) ? g_steal_pointer(&rows)
-                                                                                         : NULL;
+                                                                                         : nullptr;
 }
 
 /* Unlike a file's field, a Lua string is no spelling of something else: it is the bytes or the text themselves. */
@@ -102,7 +102,7 @@ static bool compute_row(Batch *batch, const GPtrArray *columns, const Rows *rows
     rows_add_value(computed, value_of(VALUE_INTEGER, arena_printf(arena, "%" G_GINT64_FORMAT, seq)));
     for (guint i = 0; i < columns->len; i++) {
         rows_add_value(computed, value_of(VALUE_INTEGER, assigned[i] ? "1" : "0"));
-        rows_add_value(computed, assigned[i] ? values[i] : value_of(VALUE_NULL, NULL));
+        rows_add_value(computed, assigned[i] ? values[i] : value_of(VALUE_NULL, nullptr));
     }
     return true;
 }
@@ -122,7 +122,7 @@ bool computed_fill(const Fix *fix, Batch *batch, const GPtrArray *columns, Keys 
     for (size_t row = 0; row < rows_count(rows); row++) {
         const int64_t seq = keys_at(keys, (int64_t)row);
         const Keys alone = keys_range(seq, seq);
-        g_autoptr(Error) failure = NULL;
+        g_autoptr(Error) failure = nullptr;
         bool skipped = false;
         if (compute_row(batch, columns, rows, row, seq, computed, &skipped, &failure))
             continue;

@@ -4,11 +4,9 @@
 #include "step/archive.h"
 
 /* What the verdict on an image is. Numbers above zero count the column that has changed, from 1. */
-enum {
-    VERDICT_AS_FIXED = 0,
-    VERDICT_GONE = -1,
-    VERDICT_BACK = -2,
-};
+constexpr int VERDICT_AS_FIXED = 0;
+constexpr int VERDICT_GONE = -1;
+constexpr int VERDICT_BACK = -2;
 
 static const char *holds(const Capture *capture, const ImageColumn *image, const char *side, const Session *session,
                          Arena *arena)
@@ -21,7 +19,7 @@ static const char *holds(const Capture *capture, const ImageColumn *image, const
 static const char *edited_since(const Capture *capture, const ImageColumn *image, const Session *session, Arena *arena)
 {
     if (image->role != ROLE_WRITTEN && image->role != ROLE_CHANGED)
-        return NULL;
+        return nullptr;
     const char *edited = arena_printf(arena, "NOT %s", holds(capture, image, image->after, session, arena));
     if (image->role == ROLE_WRITTEN)
         return edited;
@@ -55,7 +53,7 @@ static const char *verdict_sql(const Capture *capture, const Session *session, A
               absent, VERDICT_AS_FIXED, VERDICT_BACK, absent, VERDICT_GONE);
     for (guint i = 0; i < capture->columns->len; i++) {
         const ImageColumn *image = capture->columns->pdata[i];
-        const char *edited = capture->changes & ROW_UPDATED ? edited_since(capture, image, session, arena) : NULL;
+        const char *edited = capture->changes & ROW_UPDATED ? edited_since(capture, image, session, arena) : nullptr;
         if (edited)
             arena_add(arena, cases, "WHEN bf_change = %d AND %s THEN %u", ROW_UPDATED, edited, i + 1);
         /* Deleting an inserted row would lose an edit of any column. */
@@ -133,7 +131,7 @@ static bool blame_by_verdict(Batch *batch, const Capture *capture, const char *i
         const Keys blamed = keys_of_array(batch->arena, seqs);
         batch_blame(batch, &blamed, KEY_CONFLICT, explain(capture, batch->arena, cause));
     }
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 bool conflict_find(Batch *batch, const Capture *capture, Keys *keys, Error **error)

@@ -48,7 +48,7 @@ static bool route_child(Fix *fix, const Session *session, const Listed *child, E
         const char *on = names_expression(&names, fix->arena, "delete.children.on", child->plan->on, error);
         if (!on)
             return false;
-        Route route = {child->parent, child->capture, on, NULL, true};
+        Route route = {child->parent, child->capture, on, nullptr, true};
         /* Found from each of a parent's several rows, a row would be imaged several times. */
         if (capture_route_is_by_key(&route, session))
             route.parent = fix->images->captures->pdata[0];
@@ -67,7 +67,7 @@ static bool route_child(Fix *fix, const Session *session, const Listed *child, E
 static bool list_children(Fix *fix, Session *session, Capture *root, Error **error)
 {
     g_autoptr(GArray) listed = g_array_new(false, false, sizeof(Listed));
-    g_array_append_vals(listed, &(Listed){&fix->plan->action.deletion, root, NULL}, 1);
+    g_array_append_vals(listed, &(Listed){&fix->plan->action.deletion, root, nullptr}, 1);
     for (guint i = 0; i < listed->len; i++) {
         const Listed parent = g_array_index(listed, Listed, i);
         parent.capture->is_listed = true;
@@ -77,7 +77,8 @@ static bool list_children(Fix *fix, Session *session, Capture *root, Error **err
             return false;
         FOR_EACH (const PlanDelete, plan, parent.plan->children) {
             const Table *table = catalog_find(session, fix->arena, plan->table, error);
-            const Listed child = {plan, table ? cascade_capture(fix, table, ROW_DELETED, error) : NULL, parent.capture};
+            const Listed child = {plan, table ? cascade_capture(fix, table, ROW_DELETED, error) : nullptr,
+                                  parent.capture};
             if (!child.capture)
                 return error_prefix(error, "delete.children");
             g_array_append_val(listed, child);
@@ -121,7 +122,7 @@ static bool prepare(Fix *fix, Session *session, Error **error)
         Capture *root = cascade_capture(fix, fix->target.table, ROW_DELETED, error);
         if (!root)
             return false;
-        capture_add_route(fix->images, fix->arena, (Route){NULL, root, fix->match, fix->target.key, false});
+        capture_add_route(fix->images, fix->arena, (Route){nullptr, root, fix->match, fix->target.key, false});
         if (!list_children(fix, session, root, error) || !cascade_follow(fix, session, error) ||
             (root->archive && !check_archived(fix, error)))
             return false;
@@ -137,7 +138,7 @@ static bool delete_leaves(const Fix *fix, Batch *batch, const Keys *keys, Error 
         if (!route->capture->is_leaf || !route->capture->is_listed)
             continue;
         const Join join = images_join_leaf(fix, batch->session, batch->arena, route, keys);
-        if (!batch_delete(batch, route->capture->table, &join, NULL, error))
+        if (!batch_delete(batch, route->capture->table, &join, nullptr, error))
             return false;
     }
     return true;
@@ -207,7 +208,7 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
 {
     const Deletion *deletion = fix->details;
     Keys keys = batch->keys;
-    const char *filter = fix_may_hurry(fix, batch) ? fix_hurried_filter(fix, batch) : NULL;
+    const char *filter = fix_may_hurry(fix, batch) ? fix_hurried_filter(fix, batch) : nullptr;
     if (!filter && !lock_rows(fix, batch, LOCK_TO_DELETE, &keys, error))
         return STEP_FAILED;
     if (keys.count == 0)
@@ -225,11 +226,11 @@ bool delete_count_rows(const Fix *fix, const Ledger *ledger, int64_t total, int6
     if (fix->images->routes->len <= 1)
         return true;
     g_autoptr(Arena) arena = arena_new();
-    StepMemory memory = {0};
+    StepMemory memory = {};
     Batch batch = {
         *ledger, ledger->session, arena, fix->stage, &memory, .from = KEY_PENDING, .keys = keys_range(1, total)};
     bool ok = session_begin(batch.session, TRANSACTION_PLAIN, error) &&
-              images_before(fix, &batch, &batch.keys, NULL, LOCK_NONE, error);
+              images_before(fix, &batch, &batch.keys, nullptr, LOCK_NONE, error);
     *rows = 0;
     FOR_EACH (const Capture, capture, fix->images->captures) {
         int64_t count = 0;

@@ -27,7 +27,7 @@ static const Action *action_of(ActionKind kind)
     case ACTION_BATCH:
         return &statements_action;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -52,7 +52,7 @@ Fix *fix_prepare(Arena *arena, Session *session, const Plan *plan, const Stage *
     if (!fix->action) {
         error_set(error, ERROR_REFUSED, "the plan has no action");
         error_hint(error, "Add update, delete, insert, upsert, sync, each or batch. Only `audit` works without one.");
-        return NULL;
+        return nullptr;
     }
     fix->keeps_images = plan->backout == BACKOUT_AUTOMATIC || plan->captures->len ||
                         (plan->guard && (strstr(plan->guard, ":before") || strstr(plan->guard, ":after")));
@@ -61,11 +61,11 @@ Fix *fix_prepare(Arena *arena, Session *session, const Plan *plan, const Stage *
     if (plan->where) {
         const Names names = fix_names(fix, session);
         if (!(fix->where = names_expression(&names, arena, "where", plan->where, error)))
-            return NULL;
+            return nullptr;
         fix->where_is_pure = scanner_is_pure(syntax, fix->where);
     }
     if (!fix->action->prepare(fix, session, error) || !limits_check(fix, session, error))
-        return NULL;
+        return nullptr;
     if (!fix->where_is_pure || plan->guard)
         fix->mode &= ~TRANSACTION_KEYED;
     image_set_finish(fix->images, arena);
@@ -94,7 +94,7 @@ static bool verify_guard(Fix *fix, Session *session, Error **error)
     Arena *arena = fix->arena;
     const Keys none = keys_range(1, 0);
     const char *guard = expand_guard(fix, session, arena, &none, error);
-    const GPtrArray *columns = guard ? transfer_describe(session, arena, guard, error) : NULL;
+    const GPtrArray *columns = guard ? transfer_describe(session, arena, guard, error) : nullptr;
     if (!columns)
         return guard ? error_prefix(error, "guard") : false;
     GPtrArray *parts = arena_list(arena);
@@ -117,7 +117,7 @@ static bool verify_guard(Fix *fix, Session *session, Error **error)
 bool fix_verify(Fix *fix, Session *session, Error **error)
 {
     if (fix->where && fix->target.table && fix->stage->has_data) {
-        const Join join = fix_join(fix, NULL);
+        const Join join = fix_join(fix, nullptr);
         if (!session_exec(session, error, "SELECT 1 FROM %s WHERE %s LIMIT 0",
                           dialect_joined(session, fix->arena, &join), fix->where)) {
             error_prefix(error, "where");
@@ -189,5 +189,5 @@ StepOutcome fix_finish(const Fix *fix, Batch *batch, const Keys *keys, Error **e
     if (guarded != STEP_DONE)
         return guarded;
     return step_outcome((fix->keeps_images || images_clear(fix->images, batch, keys, error)) &&
-                        batch_move(batch, keys, KEY_COMPLETED, NULL, error));
+                        batch_move(batch, keys, KEY_COMPLETED, nullptr, error));
 }

@@ -33,7 +33,7 @@ static Finder find_by_route(const Fix *fix, const Session *session, Arena *arena
             GPtrArray *names = capture_key_names(parent, arena);
             for (guint i = 0; i < names->len; i++)
                 names->pdata[i] = arena_printf(arena, "bf_p.%s", (const char *)names->pdata[i]);
-            from = arena_printf(arena, "%s JOIN %s ON %s", from, target_from(session, arena, parent->table, NULL),
+            from = arena_printf(arena, "%s JOIN %s ON %s", from, target_from(session, arena, parent->table, nullptr),
                                 target_match(session, arena, parent->table, capture_key(parent, arena), names));
         }
     }
@@ -143,8 +143,8 @@ static bool add_strays(const Fix *fix, Batch *batch, const Keys *keys, GPtrArray
     for (guint i = 0; batch->memory->strays && i < batch->memory->strays->len; i++) {
         const Stray *stray = batch->memory->strays->pdata[i];
         const Finder finder = {arena_printf(batch->arena, "%" PRId64, stray->seq),
-                               target_from(batch->session, batch->arena, stray->capture->table, NULL), stray->match};
-        if (keys_contain(keys, stray->seq) && g_ptr_array_find(fix->images->captures, stray->capture, NULL) &&
+                               target_from(batch->session, batch->arena, stray->capture->table, nullptr), stray->match};
+        if (keys_contain(keys, stray->seq) && g_ptr_array_find(fix->images->captures, stray->capture, nullptr) &&
             !add_round(batch, rounds, stray->capture, finder, true, how, error))
             return false;
     }
@@ -156,7 +156,7 @@ static bool follow_routes(const Fix *fix, Batch *batch, const Keys *keys, const 
 {
     FOR_EACH (const Route, route, fix->images->routes) {
         const Capture *capture = route->capture;
-        if (route->parent != (parent ? parent->capture : NULL) || capture->is_leaf ||
+        if (route->parent != (parent ? parent->capture : nullptr) || capture->is_leaf ||
             (parent && parent->number > 0 && capture_route_is_by_key(route, batch->session)))
             continue;
         Finder finder = find_by_route(fix, batch->session, batch->arena, route, keys, parent ? parent->number : 0);
@@ -172,14 +172,14 @@ static bool follow_routes(const Fix *fix, Batch *batch, const Keys *keys, const 
 GPtrArray *images_before(const Fix *fix, Batch *batch, const Keys *keys, const char *filter, RowLock how, Error **error)
 {
     GPtrArray *rounds = arena_list(batch->arena);
-    if (!follow_routes(fix, batch, keys, NULL, filter, rounds, how, error) ||
+    if (!follow_routes(fix, batch, keys, nullptr, filter, rounds, how, error) ||
         !add_strays(fix, batch, keys, rounds, how, error))
-        return NULL;
+        return nullptr;
     for (guint i = 0; i < rounds->len; i++) {
         const Round *round = rounds->pdata[i];
         if (follows_children(batch, round->capture) &&
-            !follow_routes(fix, batch, keys, round, NULL, rounds, how, error))
-            return NULL;
+            !follow_routes(fix, batch, keys, round, nullptr, rounds, how, error))
+            return nullptr;
     }
     return rounds;
 }
@@ -190,7 +190,7 @@ static bool has_children(const ImageSet *set, const Capture *capture)
         if (route->parent == capture)
             return true;
     }
-    return capture->unfollowable != NULL;
+    return capture->unfollowable != nullptr;
 }
 
 static StepOutcome notice_deletes(const Fix *fix, Batch *batch, const Capture *capture, const Keys *keys, Error **error)
@@ -307,7 +307,7 @@ Join images_join_leaf(const Fix *fix, const Session *session, Arena *arena, cons
                                         "bf_p", session_dialect(session)->primary_index);
     return (Join){table->sql,
                   table->alias,
-                  route->by ? target_index(table, route->by) : NULL,
+                  route->by ? target_index(table, route->by) : nullptr,
                   route->is_custom
                       ? arena_printf(arena, "%s JOIN %s ON bf_p.bf_seq = bf_w.bf_seq AND bf_p.bf_round = 0",
                                      fix->stage->source, parents)

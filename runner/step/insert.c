@@ -29,7 +29,7 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     }
     fix->details =
         writing_prepare(fix, session, ROW_INSERTED | (action->kind == ACTION_UPSERT ? ROW_UPDATED : 0), error);
-    return fix->details != NULL;
+    return fix->details != nullptr;
 }
 
 static bool verify(const Fix *fix, Session *session, Error **error)
@@ -41,7 +41,7 @@ static bool verify(const Fix *fix, Session *session, Error **error)
 static bool take_keys(const Fix *fix, Batch *batch, Keys *keys, Error **error)
 {
     Fix without_rows = *fix;
-    without_rows.target.table = NULL;
+    without_rows.target.table = nullptr;
     return lock_rows(&without_rows, batch, LOCK_NONE, keys, error);
 }
 
@@ -64,7 +64,7 @@ static StepOutcome insert_new(const Fix *fix, Batch *batch, const Keys *keys, Ke
 static bool select_rows(const Fix *fix, Batch *batch, const Keys *keys, const char *prefix, const char *rest,
                         Keys *found, Error **error)
 {
-    const Join join = fix_join(fix, NULL);
+    const Join join = fix_join(fix, nullptr);
     *found = *keys;
     return keys->count == 0 ||
            batch_select(batch, found, error, "%sSELECT bf_seq FROM %s WHERE %s%s", prefix ? prefix : "",
@@ -85,7 +85,7 @@ StepOutcome insert_or_update(const Fix *fix, const Writing *writing, Batch *batc
         return STEP_SPLIT;
     Keys matching = locked;
     if (fix->where &&
-        !select_rows(fix, batch, &locked, NULL, arena_printf(arena, " AND %s", fix->where), &matching, error))
+        !select_rows(fix, batch, &locked, nullptr, arena_printf(arena, " AND %s", fix->where), &matching, error))
         return STEP_FAILED;
     const Keys missing = keys_without(arena, keys, &existing), skipped = keys_without(arena, &locked, &matching);
     const Keys left = keys_without(arena, &existing, &matching);

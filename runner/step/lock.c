@@ -74,7 +74,7 @@ static bool lock_matching(const Fix *fix, Batch *batch, const Keys *wanted, RowL
 {
     Arena *arena = batch->arena;
     const Dialect *dialect = session_dialect(batch->session);
-    const Join join = fix_join(fix, NULL);
+    const Join join = fix_join(fix, nullptr);
     /* A `where` that reads other rows must see them as they are once the lock is held, so it gets a later statement. */
     const bool checks_where = fix->where && fix->where_is_pure;
     if (!batch_select(batch, locked, error, "%sSELECT bf_seq FROM %s WHERE %s AND %s%s",

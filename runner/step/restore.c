@@ -76,7 +76,8 @@ static bool leads_ahead(const Part *part, const ForeignKey *key, guint distance)
 static bool refers_ahead(const Part *part, const Column *column)
 {
     FOR_EACH (const ForeignKey, key, part->capture->table->parents) {
-        if (column->nullable && g_ptr_array_find_with_equal_func(key->child_columns, column->name, g_str_equal, NULL) &&
+        if (column->nullable &&
+            g_ptr_array_find_with_equal_func(key->child_columns, column->name, g_str_equal, nullptr) &&
             leads_ahead(part, key, !session_dialect(part->batch->session)->checks_row_by_row))
             return true;
     }
@@ -257,11 +258,11 @@ static StepOutcome restore_set(Batch *batch, const ImageSet *set, const Keys *ke
 static const Capture *plain_update(const GPtrArray *sets)
 {
     const ImageSet *set = sets->pdata[0];
-    const Capture *capture = sets->len == 1 && set->captures->len == 1 ? set->captures->pdata[0] : NULL;
+    const Capture *capture = sets->len == 1 && set->captures->len == 1 ? set->captures->pdata[0] : nullptr;
     return capture && !capture->store && capture->changes == ROW_UPDATED &&
                    !catalog_has_trigger(capture->table, TRIGGER_UPDATE)
                ? capture
-               : NULL;
+               : nullptr;
 }
 
 static bool restore_with_statuses(Batch *batch, const Capture *capture, Error **error)
@@ -282,7 +283,7 @@ static bool restore_with_statuses(Batch *batch, const Capture *capture, Error **
 static StepOutcome apply(const Step *step, Batch *batch, Error **error)
 {
     const GPtrArray *sets = step->details;
-    const Capture *plain = session_dialect(batch->session)->staged_update ? plain_update(sets) : NULL;
+    const Capture *plain = session_dialect(batch->session)->staged_update ? plain_update(sets) : nullptr;
     if (plain && !restore_with_statuses(batch, plain, error))
         return STEP_FAILED;
     if (batch->moved == batch->keys.count)
@@ -300,7 +301,7 @@ static StepOutcome apply(const Step *step, Batch *batch, Error **error)
     StepOutcome outcome = STEP_DONE;
     for (guint i = sets->len; keys.count && outcome == STEP_DONE && i-- > 0;)
         outcome = restore_set(batch, sets->pdata[i], &keys, error);
-    return outcome == STEP_DONE ? step_outcome(batch_move(batch, &keys, KEY_REVERTED, NULL, error)) : outcome;
+    return outcome == STEP_DONE ? step_outcome(batch_move(batch, &keys, KEY_REVERTED, nullptr, error)) : outcome;
 }
 
 Step restore_step(const GPtrArray *sets)

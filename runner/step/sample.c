@@ -37,7 +37,7 @@ static bool is_same(const Value *a, const Value *b)
 static SampleRow *describe_row(Arena *arena, const Capture *capture, const Rows *rows, size_t at)
 {
     SampleRow *row = arena_struct(arena, SampleRow);
-    *row = (SampleRow){rows_int(rows, at, AT_SEQ), capture->name, NULL, (RowChange)rows_int(rows, at, AT_CHANGE),
+    *row = (SampleRow){rows_int(rows, at, AT_SEQ), capture->name, nullptr, (RowChange)rows_int(rows, at, AT_CHANGE),
                        arena_list(arena)};
     GPtrArray *key = arena_list(arena);
     for (size_t i = 0; i < capture->columns->len; i++) {
@@ -47,8 +47,8 @@ static SampleRow *describe_row(Arena *arena, const Capture *capture, const Rows 
             arena_add(arena, key, "%s=%s", image->column->name, show(arena, before));
         } else if (row->change != ROW_UPDATED || !is_same(before, after)) {
             SampleValue *value = arena_struct(arena, SampleValue);
-            *value = (SampleValue){image->column->name, row->change == ROW_INSERTED ? NULL : show(arena, before),
-                                   row->change == ROW_DELETED ? NULL : show(arena, after)};
+            *value = (SampleValue){image->column->name, row->change == ROW_INSERTED ? nullptr : show(arena, before),
+                                   row->change == ROW_DELETED ? nullptr : show(arena, after)};
             g_ptr_array_add(row->values, value);
         }
     }
@@ -93,7 +93,7 @@ GPtrArray *sample_read(Session *session, Arena *arena, const Stage *stage, const
         FOR_EACH (const Capture, capture, set->captures) {
             g_autoptr(Rows) rows = select_images(session, arena, stage, capture, keys, most, error);
             if (!rows)
-                return NULL;
+                return nullptr;
             for (size_t row = 0; row < rows_count(rows); row++)
                 g_ptr_array_add(sample, describe_row(arena, capture, rows, row));
         }

@@ -24,16 +24,16 @@ static GPtrArray *expand(const Script *script, const Session *session, Arena *ar
     ImageScope scope = {script->sets, script->stage, session, filter};
     const Names names = {.session = session,
                          .plan = script->plan,
-                         .stage = columns ? script->stage : NULL,
+                         .stage = columns ? script->stage : nullptr,
                          .columns = columns,
-                         .batch = columns ? NULL : stage_relation(script->stage, session, arena, filter),
-                         .images = script->sets ? capture_resolve : NULL,
+                         .batch = columns ? nullptr : stage_relation(script->stage, session, arena, filter),
+                         .images = script->sets ? capture_resolve : nullptr,
                          .images_context = &scope};
     GPtrArray *expanded = arena_list(arena);
     FOR_EACH (const char, statement, script->statements) {
         const char *sql = names_expand(&names, arena, script->field, statement, error);
         if (!sql)
-            return NULL;
+            return nullptr;
         g_ptr_array_add(expanded, (void *)sql);
     }
     return expanded;
@@ -43,7 +43,7 @@ static bool check_written_tables(Session *session, Arena *arena, const char *sta
 {
     const GPtrArray *names = scanner_written_tables(arena, &session_dialect(session)->syntax, statement);
     FOR_EACH (const char, name, names) {
-        const Table *table = catalog_find(session, arena, name, NULL); /* it may be an alias */
+        const Table *table = catalog_find(session, arena, name, nullptr); /* it may be an alias */
         if (table && table->engine)
             return target_check_table(table, error);
     }
@@ -52,7 +52,7 @@ static bool check_written_tables(Session *session, Arena *arena, const char *sta
 
 static bool check_script(const Script *script, Session *session, Arena *arena, Error **error)
 {
-    const GPtrArray *columns = script->per_key ? stage_work_names(arena, stage_columns(script->stage, arena)) : NULL;
+    const GPtrArray *columns = script->per_key ? stage_work_names(arena, stage_columns(script->stage, arena)) : nullptr;
     const GPtrArray *expanded = expand(script, session, arena, columns, "1 = 0", error);
     bool uses_batch = false;
     for (guint i = 0; expanded && i < expanded->len; i++) {
@@ -61,7 +61,7 @@ static bool check_script(const Script *script, Session *session, Arena *arena, E
             return error_prefix(error, "%s", script->field);
     }
     if (!expanded || script->per_key || uses_batch)
-        return expanded != NULL;
+        return expanded != nullptr;
     error_set(error, ERROR_REFUSED, "batch does not use :batch, so it would change the same rows for every batch");
     return error_hint(error, "Join its statements to :batch, the relation of the batch's keys.");
 }
@@ -72,7 +72,7 @@ static bool run_all(Session *session, const GPtrArray *statements, Error **error
         if (!session_exec(session, error, "%s", (const char *)statements->pdata[i]))
             return false;
     }
-    return statements != NULL;
+    return statements != nullptr;
 }
 
 static bool loop_on_client(const Script *script, Batch *batch, const Keys *keys, const char *rest, Error **error)
@@ -92,7 +92,7 @@ static bool loop_on_client(const Script *script, Batch *batch, const Keys *keys,
                 error))
             return false;
     }
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 static StepOutcome loop_over(const Script *script, Batch *batch, const Keys *keys, Error **error)
@@ -110,7 +110,7 @@ static StepOutcome loop_over(const Script *script, Batch *batch, const Keys *key
         return STEP_FAILED;
     const char *query = arena_printf(arena, "SELECT bf_seq, %s %s", arena_join(arena, names, ", "), rest);
     const char *loop =
-        dialect->loop && !batch->memory->loops_on_client ? dialect->loop(arena, dialect, query, body) : NULL;
+        dialect->loop && !batch->memory->loops_on_client ? dialect->loop(arena, dialect, query, body) : nullptr;
     if (!loop)
         return step_outcome(loop_on_client(script, batch, keys, rest, error));
     if (session_exec(batch->session, error, "%s", loop))
@@ -128,7 +128,7 @@ static StepOutcome run_script(const Script *script, Batch *batch, const Keys *ke
     const StepOutcome outcome = script->per_key
                                     ? loop_over(script, batch, keys, error)
                                     : step_outcome(run_all(batch->session,
-                                                           expand(script, batch->session, batch->arena, NULL,
+                                                           expand(script, batch->session, batch->arena, nullptr,
                                                                   keys_sql(batch->arena, keys, "bf_seq"), error),
                                                            error));
     if (outcome == STEP_FAILED && error_is(*error, ERROR_STATEMENT))
@@ -162,10 +162,10 @@ static StepOutcome run_watched(const Script *script, Batch *batch, const Keys *k
     const StepOutcome outcome = run_script(script, batch, keys, error);
     if (outcome == STEP_FAILED && (error_is(*error, ERROR_CONTENTION) || error_is(*error, ERROR_CONNECTION)))
         return outcome;
-    g_autoptr(Error) lost = NULL;
+    g_autoptr(Error) lost = nullptr;
     /* After an error, some servers take nothing but a rollback. */
     if (session_exec(batch->session, &lost, "%s SAVEPOINT batchfix", outcome == STEP_DONE ? "RELEASE" : "ROLLBACK TO"))
-        return outcome == STEP_DONE ? step_outcome(move_aside(batch, keys, KEY_IN_DOUBT, batch->from, NULL, error))
+        return outcome == STEP_DONE ? step_outcome(move_aside(batch, keys, KEY_IN_DOUBT, batch->from, nullptr, error))
                                     : outcome;
     if (lost->class == ERROR_CONNECTION || lost->class == ERROR_CONTENTION)
         return step_outcome(error_move(error, &lost));
@@ -181,7 +181,7 @@ static const char *default_on(const Fix *fix, const Session *session, const Tabl
         if (!column) {
             error_hint(error, "Say which of its rows belong to a key, as in on = \"account_id = :%s\".",
                        key->column->name);
-            return NULL;
+            return nullptr;
         }
         g_ptr_array_add(*by, (void *)column);
     }
@@ -212,16 +212,16 @@ static bool choose_columns(Capture *capture, const PlanCapture *planned, Error *
 static bool add_capture(Fix *fix, Session *session, const PlanCapture *planned, Error **error)
 {
     const Table *table = catalog_find(session, fix->arena, planned->table, error);
-    Capture *capture = table ? cascade_capture(fix, table, ROW_UPDATED | ROW_DELETED | ROW_INSERTED, error) : NULL;
+    Capture *capture = table ? cascade_capture(fix, table, ROW_UPDATED | ROW_DELETED | ROW_INSERTED, error) : nullptr;
     if (!capture || !choose_columns(capture, planned, error))
         return false;
     const Names names = fix_names(fix, session);
-    GPtrArray *by = NULL;
+    GPtrArray *by = nullptr;
     const char *on = planned->on ? names_expression(&names, fix->arena, "on", planned->on, error)
                                  : default_on(fix, session, capture->table, &by, error);
     return on && capture_add_route(fix->images, fix->arena,
-                                   (Route){NULL, capture, on, by && target_index(capture->table, by) ? by : NULL,
-                                           planned->on != NULL});
+                                   (Route){nullptr, capture, on, by && target_index(capture->table, by) ? by : nullptr,
+                                           planned->on != nullptr});
 }
 
 static Script *read_script(Arena *arena, Session *session, Script script, const GPtrArray *texts, Error **error)
@@ -229,7 +229,7 @@ static Script *read_script(Arena *arena, Session *session, Script script, const 
     Script *kept = arena_struct(arena, Script);
     *kept = script;
     kept->statements = names_split(session, arena, script.field, texts, error);
-    return kept->statements && check_script(kept, session, arena, error) ? kept : NULL;
+    return kept->statements && check_script(kept, session, arena, error) ? kept : nullptr;
 }
 
 static bool prepare(Fix *fix, Session *session, Error **error)
@@ -237,9 +237,9 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     const Plan *plan = fix->plan;
     const bool per_key = plan->action.kind == ACTION_EACH;
     fix->mode |= TRANSACTION_GUARDED;
-    fix->details =
-        read_script(fix->arena, session, (Script){plan, fix->stage, per_key ? "each" : "batch", NULL, per_key, NULL},
-                    plan->action.statements, error);
+    fix->details = read_script(fix->arena, session,
+                               (Script){plan, fix->stage, per_key ? "each" : "batch", nullptr, per_key, nullptr},
+                               plan->action.statements, error);
     if (!fix->details)
         return false;
     FOR_EACH (const PlanCapture, planned, plan->captures) {
@@ -263,7 +263,7 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
         return STEP_FAILED;
     if (keys.count == 0)
         return STEP_DONE;
-    StepOutcome outcome = images_before(fix, batch, &keys, NULL, how, error)
+    StepOutcome outcome = images_before(fix, batch, &keys, nullptr, how, error)
                               ? run_watched(fix->details, batch, &keys, error)
                               : STEP_FAILED;
     if (outcome == STEP_DONE)
@@ -279,14 +279,14 @@ static StepOutcome apply_backout(const Step *step, Batch *batch, Error **error)
     if (!batch_verified_keys(batch, &keys, error))
         return STEP_FAILED;
     const StepOutcome outcome = keys.count ? run_watched(step->details, batch, &keys, error) : STEP_DONE;
-    return outcome == STEP_DONE ? step_outcome(batch_move(batch, &keys, KEY_REVERTED, NULL, error)) : outcome;
+    return outcome == STEP_DONE ? step_outcome(batch_move(batch, &keys, KEY_REVERTED, nullptr, error)) : outcome;
 }
 
 bool statements_backout_step(Arena *arena, Session *session, const Plan *plan, const Stage *stage,
                              const GPtrArray *sets, Step *step, Error **error)
 {
-    const Script *script = read_script(arena, session, (Script){plan, stage, "backout", NULL, true, sets},
+    const Script *script = read_script(arena, session, (Script){plan, stage, "backout", nullptr, true, sets},
                                        plan->backout_statements, error);
     *step = (Step){apply_backout, script, TRANSACTION_BATCH | TRANSACTION_GUARDED, KEY_COMPLETED, KEY_CONFLICT, true};
-    return script != NULL;
+    return script != nullptr;
 }

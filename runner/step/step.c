@@ -6,15 +6,13 @@
 #include "ledger/partition.h"
 #include "source/target.h"
 
-enum {
-    LONGEST_MESSAGE = 1000,
-    MOST_ATTEMPTS = 30000, /* the column is a SMALLINT */
-};
+constexpr int LONGEST_MESSAGE = 1000;
+constexpr int MOST_ATTEMPTS = 30000; /* the column is a SMALLINT */
 
 void step_memory_forget_strays(StepMemory *memory)
 {
     g_clear_pointer(&memory->strays_arena, arena_free);
-    memory->strays = NULL;
+    memory->strays = nullptr;
 }
 
 void step_memory_clear(StepMemory *memory)
@@ -76,9 +74,9 @@ bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to
     update->keys = keys_sql(arena, &batch->keys, "bf_seq");
     update->work_columns = arena_printf(arena, "bf_seq, %s", update->work_columns);
     update->outcome =
-        arena_printf(arena, "%s%s", outcome_sql(batch, "", to, NULL, batch->takes_first_attempts), changed);
+        arena_printf(arena, "%s%s", outcome_sql(batch, "", to, nullptr, batch->takes_first_attempts), changed);
     update->outcome_in_view =
-        arena_printf(arena, "%s%s", outcome_sql(batch, "bf_", to, NULL, batch->takes_first_attempts), changed);
+        arena_printf(arena, "%s%s", outcome_sql(batch, "bf_", to, nullptr, batch->takes_first_attempts), changed);
     if (!session_dialect(batch->session)->staged_update(batch->session, update, moved, error))
         return false;
     count_moved(batch, to, *moved);
@@ -88,7 +86,7 @@ bool batch_update_with_statuses(Batch *batch, StagedUpdate *update, KeyStatus to
 bool batch_write_counters(Batch *batch, Error **error)
 {
     const Tally change = batch->change;
-    batch->change = (Tally){0};
+    batch->change = (Tally){};
     return partition_count(&batch->ledger, batch->stage->run_id, batch->thread_id, &change, error);
 }
 
@@ -107,7 +105,7 @@ bool batch_select(Batch *batch, Keys *keys, Error **error, const char *format, .
     g_autoptr(Rows) rows = session_query(batch->session, error, "%s", query);
     if (rows)
         *keys = keys_of_rows(batch->arena, rows);
-    return rows != NULL;
+    return rows != nullptr;
 }
 
 bool batch_verified_keys(Batch *batch, Keys *keys, Error **error)
@@ -124,7 +122,7 @@ bool batch_delete(Batch *batch, const Table *table, const Join *join, int64_t *d
 {
     Arena *arena = batch->arena;
     const GPtrArray *key = catalog_identity(table);
-    const char *columns = key ? arena_join(arena, target_columns(batch->session, arena, table, key), ", ") : NULL;
+    const char *columns = key ? arena_join(arena, target_columns(batch->session, arena, table, key), ", ") : nullptr;
     return session_change(batch->session, deleted, error, "%s",
                           session_dialect(batch->session)->delete_join(batch->session, arena, join, columns));
 }

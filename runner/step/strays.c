@@ -3,9 +3,7 @@
 #include "source/target.h"
 #include "sql/transfer.h"
 
-enum {
-    ROWS_AT_ONCE = 200
-};
+constexpr int ROWS_AT_ONCE = 200;
 
 static const Column seq_column = {
     .name = "bf_seq", .declaration = "BIGINT", .type = "BIGINT", .family = TYPE_INTEGER, .precision = 64};
@@ -51,7 +49,7 @@ static bool ask_witness(Batch *batch, const Capture *capture, const Rows *rows, 
         const size_t place = (size_t)rows_int(existing, row, 0);
         remember(batch, capture, rows_int(rows, first + place, key->len), matches->pdata[place]);
     }
-    return existing != NULL;
+    return existing != nullptr;
 }
 
 StepOutcome strays_find(Batch *batch, const Capture *capture, const Keys *keys, Error **error)
@@ -66,7 +64,8 @@ StepOutcome strays_find(Batch *batch, const Capture *capture, const Keys *keys, 
                                                         capture_images(capture, batch->stage, batch->session, arena),
                                                         keys_sql(arena, keys, "bf_seq"), ROW_INSERTED),
                                            error);
-    if (!rows || (!memory->witness && !(memory->witness = session_clone(batch->session, NULL, SESSION_READER, error))))
+    if (!rows ||
+        (!memory->witness && !(memory->witness = session_clone(batch->session, nullptr, SESSION_READER, error))))
         return STEP_FAILED;
     size_t found = 0;
     for (size_t first = 0; first < rows_count(rows); first += ROWS_AT_ONCE) {

@@ -36,7 +36,7 @@ static const char *has_dependants(const Fix *fix, const Session *session)
                   "EXISTS (SELECT 1 FROM %s AS bf_child WHERE %s AND CASE WHEN %s THEN 0 ELSE 1 END = 1)", table->sql,
                   arena_join(arena, parts, " AND "), target_match(session, arena, table, fix->target.key, keys));
     }
-    return cascades->len ? arena_printf(arena, "(%s)", arena_join(arena, cascades, " OR ")) : NULL;
+    return cascades->len ? arena_printf(arena, "(%s)", arena_join(arena, cascades, " OR ")) : nullptr;
 }
 
 static Fix *prepare_deletion(Fix *fix, Session *session, Error **error)
@@ -52,10 +52,10 @@ static Fix *prepare_deletion(Fix *fix, Session *session, Error **error)
     deletion->match = arena_printf(arena, "%s AND " DIFFERENCE_IS_EXTRA, fix->match);
     deletion->images = image_set_new(arena, fix->images->generation);
     if (!delete_action.prepare(deletion, session, error))
-        return NULL;
+        return nullptr;
     image_set_finish(deletion->images, arena);
-    g_ptr_array_extend(fix->images->captures, deletion->images->captures, NULL, NULL);
-    g_ptr_array_extend(fix->images->routes, deletion->images->routes, NULL, NULL);
+    g_ptr_array_extend(fix->images->captures, deletion->images->captures, nullptr, nullptr);
+    g_ptr_array_extend(fix->images->routes, deletion->images->routes, nullptr, nullptr);
     return deletion;
 }
 
@@ -113,7 +113,7 @@ static bool verify(const Fix *fix, Session *session, Error **error)
 static StepOutcome check_dependants(const Fix *fix, Batch *batch, const Keys *extra, Error **error)
 {
     const char *condition = ((const Sync *)fix->details)->has_dependants;
-    const Join join = fix_join(fix, NULL);
+    const Join join = fix_join(fix, nullptr);
     Keys parents = keys_range(1, 0);
     if (condition && !batch_select(batch, &parents, error, "SELECT bf_seq FROM %s WHERE %s AND %s AND %s",
                                    dialect_joined(batch->session, batch->arena, &join), batch_filter(batch, extra),
@@ -146,8 +146,8 @@ static bool keep_own_numbers(const Fix *fix, Batch *batch, const Keys *keys, Err
     Arena *arena = batch->arena;
     Session *session = batch->session;
     const char *rows = arena_printf(arena, "(%s AS bf_w JOIN %s ON %s)", fix->stage->work,
-                                    target_from(session, arena, fix->target.table, NULL), fix->match);
-    const Join join = {fix->stage->data,          "bf_d", NULL, rows, "bf_d.bf_line_id = bf_w.bf_row",
+                                    target_from(session, arena, fix->target.table, nullptr), fix->match);
+    const Join join = {fix->stage->data,          "bf_d", nullptr, rows, "bf_d.bf_line_id = bf_w.bf_row",
                        batch_filter(batch, keys), false};
     return session_exec(session, error, "%s",
                         session_dialect(session)->update_join(session, arena, &join, sync->own_numbers));
@@ -157,7 +157,7 @@ static bool keep_own_numbers(const Fix *fix, Batch *batch, const Keys *keys, Err
 static bool skip_same(const Fix *fix, Batch *batch, Keys *keys, Error **error)
 {
     Arena *arena = batch->arena;
-    const Join join = fix_join(fix, NULL);
+    const Join join = fix_join(fix, nullptr);
     const Dialect *dialect = session_dialect(batch->session);
     g_autoptr(Rows) locked =
         session_query(batch->session, error, "%sSELECT CASE WHEN %s THEN bf_seq ELSE 0 END FROM %s WHERE %s%s",
@@ -220,7 +220,7 @@ static StepOutcome apply(const Fix *fix, Batch *batch, Error **error)
 {
     const Sync *sync = fix->details;
     Fix without_rows = *fix;
-    without_rows.target.table = NULL;
+    without_rows.target.table = nullptr;
     Keys keys, extra = keys_range(1, 0);
     if (!lock_rows(&without_rows, batch, LOCK_NONE, &keys, error) ||
         (sync->deletion && keys.count &&

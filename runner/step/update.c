@@ -19,17 +19,17 @@ static bool check_writable(const Fix *fix, const Column *column, Error **error)
 {
     const Update *update = fix->details;
     const Table *table = fix->target.table;
-    if (g_ptr_array_find(fix->target.key, column, NULL)) {
+    if (g_ptr_array_find(fix->target.key, column, nullptr)) {
         error_set(error, ERROR_REFUSED, "update changes the key column \"%s\"", column->name);
         return error_hint(error, "A key names its row before and after the fix. Choose another unique key with `key`.");
     }
     if (column->generated)
         return error_set(error, ERROR_REFUSED, "column \"%s\" is generated, so it cannot be updated", column->name);
-    if (g_ptr_array_find(update->columns, column, NULL))
+    if (g_ptr_array_find(update->columns, column, nullptr))
         return error_set(error, ERROR_REFUSED, "update sets column \"%s\" twice", column->name);
     FOR_EACH (const ForeignKey, key, table->children) {
         if (fix->keeps_images && (key->on_update == REFERENCE_SET_NULL || key->on_update == REFERENCE_SET_DEFAULT) &&
-            g_ptr_array_find_with_equal_func(key->parent_columns, column->name, g_str_equal, NULL)) {
+            g_ptr_array_find_with_equal_func(key->parent_columns, column->name, g_str_equal, nullptr)) {
             error_set(error, ERROR_REFUSED,
                       "changing \"%s\" clears references in table \"%s\", which a backout would not restore",
                       column->name, key->child_table);
@@ -85,7 +85,7 @@ static bool assign_all(Fix *fix, const Session *session, Error **error)
             return false;
     }
     FOR_EACH (const char, name, action->sets) {
-        if (!assign(fix, session, name, NULL, error))
+        if (!assign(fix, session, name, nullptr, error))
             return false;
     }
     if (action->kind != ACTION_UPDATE_CARRIED)
@@ -109,10 +109,10 @@ static void derive_capture(Fix *fix)
         capture_add_column(capture, fix->arena, column, update->is_computed ? ROLE_CHANGED : ROLE_WRITTEN);
     const GPtrArray *identity = catalog_identity(table);
     FOR_EACH (const Column, column, table->columns) {
-        if (column->auto_updated || (identity && g_ptr_array_find((GPtrArray *)identity, column, NULL)))
+        if (column->auto_updated || (identity && g_ptr_array_find((GPtrArray *)identity, column, nullptr)))
             capture_add_column(capture, fix->arena, column, column->auto_updated ? ROLE_STAMP : ROLE_CONTEXT);
     }
-    capture_add_route(fix->images, fix->arena, (Route){NULL, capture, fix->match, fix->target.key, false});
+    capture_add_route(fix->images, fix->arena, (Route){nullptr, capture, fix->match, fix->target.key, false});
     update->capture = capture;
 }
 
@@ -121,7 +121,7 @@ static bool prepare(Fix *fix, Session *session, Error **error)
     Update *update = fix->details = arena_struct(fix->arena, Update);
     *update = (Update){arena_list(fix->arena),
                        arena_list(fix->arena),
-                       NULL,
+                       nullptr,
                        true,
                        catalog_has_trigger(fix->target.table, TRIGGER_UPDATE),
                        fix->plan->action.kind == ACTION_UPDATE_LUA};
@@ -179,7 +179,7 @@ static bool update_with_statuses(const Fix *fix, Batch *batch, const char *filte
             continue;
         StagedImage *image = arena_struct(arena, StagedImage);
         *image = (StagedImage){session_quote(batch->session, arena, column->column->name), column->before,
-                               column->after, NULL};
+                               column->after, nullptr};
         guint place = 0;
         if (update->is_pure && g_ptr_array_find(update->columns, column->column, &place))
             image->value = ((const Assignment *)update->assignments->pdata[place])->value;
@@ -203,7 +203,7 @@ static StepOutcome update_locked(const Fix *fix, Batch *batch, const Keys *keys,
     const Join join = join_for(fix, batch->session, batch->arena, filter);
     int64_t updated = 0;
     const bool changed = in_one ? update_with_statuses(fix, batch, filter, &updated, error)
-                                : images_before(fix, batch, keys, NULL, LOCK_NONE, error) &&
+                                : images_before(fix, batch, keys, nullptr, LOCK_NONE, error) &&
                                       session_change(batch->session, &updated, error, "%s",
                                                      updating_join(batch->session, batch->arena, &join,
                                                                    update->assignments, update->has_triggers));

@@ -18,7 +18,7 @@ static const StageColumn *find_staged(const Fix *fix, const GPtrArray *staged, c
         if (!column->generated && catalog_match_column(fix->target.table->columns, candidate->column->name) == column)
             return candidate;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Whether the row will hold just what was staged, so that the data table can serve as its after-image. A server may put
@@ -66,14 +66,14 @@ Writing *writing_prepare(Fix *fix, Session *session, RowChange changes, Error **
                          arena_list(arena),
                          arena_list(arena),
                          arena_list(arena),
-                         NULL,
+                         nullptr,
                          catalog_has_trigger(table, TRIGGER_INSERT | (changes & ROW_UPDATED ? TRIGGER_UPDATE : 0)),
                          false};
     FOR_EACH (const Column, column, table->columns) {
         const StageColumn *staged = find_staged(fix, columns, column);
         writing->has_identity = writing->has_identity || column->identity;
         if (!staged && !check_complete(writing, column, changes, error))
-            return NULL;
+            return nullptr;
         if (!staged)
             continue;
         const char *name = session_quote(session, arena, column->name);
@@ -84,7 +84,7 @@ Writing *writing_prepare(Fix *fix, Session *session, RowChange changes, Error **
     }
     if (writing->names->len == 0) {
         error_set(error, ERROR_REFUSED, "the source has no column of table \"%s\"", table->name);
-        return NULL;
+        return nullptr;
     }
     if (fix->keeps_images)
         derive_capture(writing, fix, changes);
@@ -116,7 +116,7 @@ static const char *update_sql(const Writing *writing, Session *session, Arena *a
 /* A server may miss a NOT NULL column even in an insert of no rows, though existing rows can be updated without it. */
 static bool verify_insert(const Writing *writing, Session *session, const Keys *none, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     if (session_exec(session, &failure, "%s%s", session_dialect(session)->explain,
                      insert_sql(writing, session, writing->fix->arena, none)) ||
         (failure->class == ERROR_DATA && writing->fix->plan->action.kind != ACTION_INSERT))
@@ -143,8 +143,8 @@ bool writing_find_rows(const Writing *writing, Batch *batch, const Keys *keys, K
     *found = keys_range(1, 0);
     if (keys->count == 0 || batch->stage->by_line)
         return true;
-    Join join = fix_join(writing->fix, NULL);
-    join.other = dialect_table(batch->session, batch->arena, batch->stage->work, "bf_w", NULL);
+    Join join = fix_join(writing->fix, nullptr);
+    join.other = dialect_table(batch->session, batch->arena, batch->stage->work, "bf_w", nullptr);
     return batch_select(batch, found, error, "SELECT bf_seq FROM %s WHERE %s",
                         dialect_joined(batch->session, batch->arena, &join), keys_sql(batch->arena, keys, "bf_seq"));
 }
@@ -193,7 +193,7 @@ static bool copy_rows(const Writing *writing, Batch *batch, const Keys *keys, Ro
         if (image->role == ROLE_KEY)
             arena_add(arena, names, "bf_i.%s",
                       capture->store ? side : ((const StageColumn *)batch->stage->keys->pdata[names->len])->stored);
-        else if (!g_ptr_array_find_with_equal_func(carried, side, g_str_equal, NULL))
+        else if (!g_ptr_array_find_with_equal_func(carried, side, g_str_equal, nullptr))
             g_ptr_array_add(
                 assignments,
                 dialect_assignment(arena, side, target_column(session, arena, capture->table, image->column)));

@@ -24,7 +24,7 @@ static bool refuse_outside(const char *path, Error **error)
 static const char *below(const char *root, const char *path)
 {
     const size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    return strncmp(path, root, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+    return strncmp(path, root, length) == 0 && path[length] == '/' ? path + length + 1 : nullptr;
 }
 
 /* Follows no link, so one that was put in place after the path was checked leads nowhere. */
@@ -68,13 +68,13 @@ bool attach_read(const char *folder, const char *path, GString *bytes, Error **e
 {
     if (strlen(path) >= PATH_MAX)
         return error_set(error, ERROR_REFUSED, "the value is too long to be the path of an attachment");
-    g_autofree char *root = realpath(folder, NULL);
+    g_autofree char *root = realpath(folder, nullptr);
     if (!root)
         return cannot_read(path, error);
     g_autofree char *written = g_canonicalize_filename(path, root);
     if (g_path_is_absolute(path) || !below(root, written))
         return refuse_outside(path, error);
-    g_autofree char *real = realpath(written, NULL);
+    g_autofree char *real = realpath(written, nullptr);
     if (!real)
         return cannot_read(path, error);
     const char *relative = below(root, real);

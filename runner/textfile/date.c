@@ -2,10 +2,8 @@
 
 #include <string.h>
 
-enum {
-    CENTURY_PIVOT = 69, /* as in POSIX: 69 is 1969, and 68 is 2068 */
-    MOST_FRACTION_DIGITS = 12,
-};
+constexpr int CENTURY_PIVOT = 69; /* as in POSIX: 69 is 1969, and 68 is 2068 */
+constexpr int MOST_FRACTION_DIGITS = 12;
 
 typedef struct {
     int year, month, day;
@@ -211,7 +209,7 @@ static bool scan_separated(const char **at, Moment *moment)
 
 bool date_scan(const char *text, const DateFormat *format, Moment *moment)
 {
-    *moment = (Moment){0};
+    *moment = (Moment){};
     if (scan_time(text, false, &moment->time))
         return true;
     *moment = (Moment){.has_date = true};

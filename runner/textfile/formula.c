@@ -1,6 +1,5 @@
 #include "textfile/formula.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* A spreadsheet that expects another separator starts a new cell after these, whatever the quotes say. */

@@ -5,9 +5,7 @@
 #include "textfile/bounds.h"
 #include "textfile/names.h"
 
-enum {
-    LONGEST_NAME_BYTES = 1024
-};
+constexpr int LONGEST_NAME_BYTES = 1024;
 
 typedef struct {
     Splitter *splitter;
@@ -61,10 +59,10 @@ static Candidate try_separator(const Search *search, char separator, int64_t las
 {
     Candidate best = {.separator = separator};
     SplitRow row;
-    if (!splitter_start(search->splitter, search->first_line, separator, NULL))
+    if (!splitter_start(search->splitter, search->first_line, separator, nullptr))
         return best;
     for (int rows = 0; rows <= TEXT_MAX_TITLE_ROWS;) {
-        if (!splitter_next(search->splitter, &row, NULL) || !row.line || row.line > last_line)
+        if (!splitter_next(search->splitter, &row, nullptr) || !row.line || row.line > last_line)
             break;
         if (!row.fault && strspn(row.raw, " \t,;|") >= row.raw_length)
             continue;
@@ -128,7 +126,7 @@ static bool check_title(const Search *search, const Candidate *header, int64_t *
         if (!row.line || row.line >= header->line)
             return !suspect || refuse_title(search, suspect, header, error);
         if (row.fault && row.fault != FAULT_STRAY_QUOTE)
-            return split_report(&row, search->input, NULL, error);
+            return split_report(&row, search->input, nullptr, error);
         const size_t filled = row.fault ? 1 : split_count_filled(&row);
         *title_rows += filled > 0;
         if (!filled)
@@ -146,7 +144,7 @@ static bool check_title(const Search *search, const Candidate *header, int64_t *
 bool header_find(Splitter *splitter, const TextInput *input, const TextFormat *format, const GPtrArray *known,
                  HeaderPlace *place, Error **error)
 {
-    g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (guint i = 0; known && !format->no_header && i < known->len; i++)
         g_hash_table_add(folded, name_fold(known->pdata[i]));
     Search search = {splitter, input, folded, 1};

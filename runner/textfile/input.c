@@ -8,9 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    BLOCK_BYTES = 128 * 1024
-};
+constexpr int BLOCK_BYTES = 128 * 1024;
 
 struct TextInput {
     char *name;
@@ -44,7 +42,7 @@ static bool write_all(const TextInput *input, const char *bytes, size_t count, E
 
 static bool open_spool(TextInput *input, Error **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "batchfix-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "batchfix-XXXXXX", nullptr);
     input->descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return (input->descriptor >= 0 && unlink(path) == 0) || cannot_spool(input, error);
 }
@@ -85,10 +83,11 @@ TextInput *text_input_open(const char *path, Error **error)
     input->name = g_strdup(standard ? "standard input" : path);
     input->descriptor = -1;
     if (!(standard ? spool(input, STDIN_FILENO, error) : open_path(input, path, error)))
-        return NULL;
+        return nullptr;
+    // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): it cannot see that error_hint returns false
     if (fstat(input->descriptor, &input->opened) != 0) {
         cannot_read(input, error);
-        return NULL;
+        return nullptr;
     }
     return g_steal_pointer(&input);
 }
@@ -99,7 +98,7 @@ TextInput *text_input_of_text(const char *name, const char *text, Error **error)
     input->name = g_strdup(name);
     const bool copied = open_spool(input, error) && write_all(input, text, strlen(text), error) &&
                         (fstat(input->descriptor, &input->opened) == 0 || cannot_read(input, error));
-    return copied ? g_steal_pointer(&input) : NULL;
+    return copied ? g_steal_pointer(&input) : nullptr;
 }
 
 void text_input_free(TextInput *input)
@@ -133,16 +132,17 @@ static bool hash_into(const TextInput *input, EVP_MD_CTX *hash, unsigned char *d
             return false;
         hashes = EVP_DigestUpdate(hash, block, (size_t)count);
     }
-    return (hashes && EVP_DigestFinal(hash, digest, NULL)) || error_set(error, ERROR_FATAL, "OpenSSL has no SHA-256");
+    return (hashes && EVP_DigestFinal(hash, digest, nullptr)) ||
+           error_set(error, ERROR_FATAL, "OpenSSL has no SHA-256");
 }
 
 /* OpenSSL uses the processor's own instructions, and is ten times as fast as GLib. */
 char *text_input_sha256(const TextInput *input, Error **error)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH] = {0};
+    unsigned char digest[SHA256_DIGEST_LENGTH] = {};
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
     if (!input->sha256 && hash_into(input, hash, digest, error)) {
-        GString *hex = g_string_new(NULL);
+        GString *hex = g_string_new(nullptr);
         for (size_t i = 0; i < sizeof digest; i++)
             g_string_append_printf(hex, "%02x", digest[i]);
         ((TextInput *)input)->sha256 = g_string_free(hex, false);

@@ -16,7 +16,7 @@ enum {
 static bool read_number(const Value *value, int *number)
 {
     guint64 parsed = 0;
-    const bool valid = value->data && g_ascii_string_to_unsigned(value->data, 10, 0, INT_MAX, &parsed, NULL);
+    const bool valid = value->data && g_ascii_string_to_unsigned(value->data, 10, 0, INT_MAX, &parsed, nullptr);
     *number = (int)parsed;
     return valid;
 }
@@ -43,7 +43,7 @@ static bool read_fields(Arena *arena, TextReader *reader, const char *path, cons
 GPtrArray *layout_load(Arena *arena, const char *path, Error **error)
 {
     g_autoptr(TextInput) input = text_input_open(path, error);
-    return input ? layout_read(arena, input, error) : NULL;
+    return input ? layout_read(arena, input, error) : nullptr;
 }
 
 GPtrArray *layout_read(Arena *arena, const TextInput *input, Error **error)
@@ -56,18 +56,18 @@ GPtrArray *layout_read(Arena *arena, const TextInput *input, Error **error)
         g_ptr_array_add(known, (char *)parts[i]);
     g_autoptr(TextReader) reader = text_reader_new(input, &format, known, error);
     if (!reader)
-        return NULL;
+        return nullptr;
     int at[PARTS];
     for (int i = 0; i < PARTS; i++) {
         at[i] = name_find(text_reader_names(reader), parts[i]);
         if (at[i] < 0) {
             error_set(error, ERROR_REFUSED, "%s: the layout needs one column \"%s\"", path, parts[i]);
             error_hint(error, "Give it the header column,start,length and a line for each field.");
-            return NULL;
+            return nullptr;
         }
     }
     GPtrArray *layout = arena_list(arena);
-    return read_fields(arena, reader, path, at, layout, error) ? layout : NULL;
+    return read_fields(arena, reader, path, at, layout, error) ? layout : nullptr;
 }
 
 bool layout_check(const GPtrArray *layout, Error **error)

@@ -5,11 +5,10 @@
 
 #include "textfile/bounds.h"
 
-enum {
-    BLOCK_BYTES = 64 * 1024,
-    MOST_GROWTH = 4, /* bytes of UTF-8 for one byte of another encoding; a block that grows more takes two steps */
-    CONTROL_Z = 0x1A,
-};
+constexpr int BLOCK_BYTES = 64 * 1024;
+constexpr int MOST_GROWTH =
+    4; /* bytes of UTF-8 for one byte of another encoding; a block that grows more takes two steps */
+constexpr int CONTROL_Z = 0x1A;
 
 struct Lines {
     const TextInput *input;
@@ -27,13 +26,13 @@ Lines *lines_new(const TextInput *input, const char *encoding, Error **error)
 {
     g_autoptr(Lines) lines = g_new0(Lines, 1);
     lines->input = input;
-    lines->text = g_string_new(NULL);
+    lines->text = g_string_new(nullptr);
     if (encoding && g_ascii_strcasecmp(encoding, "UTF-8") != 0 && g_ascii_strcasecmp(encoding, "UTF8") != 0) {
         lines->converter = g_iconv_open("UTF-8", encoding);
         if ((intptr_t)lines->converter == -1) {
             error_set(error, ERROR_REFUSED, "unknown encoding \"%s\"", encoding);
             error_hint(error, "Use a name that `iconv --list` shows, such as windows-1252 or UTF-16.");
-            return NULL;
+            return nullptr;
         }
         lines->encoding = encoding;
         lines->undecoded = g_malloc(BLOCK_BYTES);
@@ -86,7 +85,7 @@ static int64_t decode_block(Lines *lines, int64_t line_number, Error **error)
     char *from = lines->undecoded;
     char *to = lines->text->str + lines->text->len - room;
     /* At the end, the converter gives up a letter that it held back in case an accent followed. */
-    g_iconv(lines->converter, count ? &from : NULL, &left, &to, &room);
+    g_iconv(lines->converter, count ? &from : nullptr, &left, &to, &room);
     g_string_truncate(lines->text, lines->text->len - room);
     if (count == 0 || left < (gsize)count)
         return count - (int64_t)left;

@@ -7,7 +7,7 @@ char *name_fold(const char *name)
     g_autofree char *valid = g_utf8_make_valid(name, -1);
     g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKD);
     g_autofree char *lower = g_utf8_casefold(plain, -1);
-    GString *folded = g_string_new(NULL);
+    GString *folded = g_string_new(nullptr);
     for (const char *at = lower; *at; at = g_utf8_next_char(at)) {
         const gunichar character = g_utf8_get_char(at);
         if (g_unichar_isalnum(character) || g_unichar_ismark(character) ||

@@ -3,10 +3,8 @@
 
 #include <glib.h>
 
-enum {
-    NAME_MISSING = -1,
-    NAME_AMBIGUOUS = -2,
-};
+constexpr int NAME_MISSING = -1;
+constexpr int NAME_AMBIGUOUS = -2;
 
 /* The name without case, spaces and punctuation. Accents and symbols count. The caller frees it. */
 char *name_fold(const char *name);

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-enum {
-    GROUP_DIGITS = 3
-};
+constexpr int GROUP_DIGITS = 3;
 
 static bool skip(const char **at, const char *text)
 {

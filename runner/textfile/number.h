@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 typedef struct {
     char mark;      /* the '.' or ',' that the spelling shows to be the decimal mark, or 0 */

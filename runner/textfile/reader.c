@@ -4,9 +4,7 @@
 #include "textfile/header.h"
 #include "textfile/layout.h"
 
-enum {
-    SAMPLED_ROWS = 100
-};
+constexpr int SAMPLED_ROWS = 100;
 
 struct TextReader {
     const TextInput *input;
@@ -53,13 +51,13 @@ static bool is_spaced(const SplitRow *header, size_t named)
 static bool add_name(TextReader *reader, const char *name, Error **error)
 {
     char *copy = *name ? g_strdup(name) : g_strdup_printf("%u", reader->file_names->len + 1);
-    const bool repeated = g_ptr_array_find_with_equal_func(reader->file_names, copy, g_str_equal, NULL);
+    const bool repeated = g_ptr_array_find_with_equal_func(reader->file_names, copy, g_str_equal, nullptr);
     g_ptr_array_add(reader->file_names, copy);
     if (!repeated)
         return true;
     error_set(error, ERROR_REFUSED, "the header has \"%s\" twice", copy);
     error_hint(error, "Rename or remove one of the two columns.");
-    return split_locate(reader->input, reader->place.line, NULL, reader->file_names->len - 1, error);
+    return split_locate(reader->input, reader->place.line, nullptr, reader->file_names->len - 1, error);
 }
 
 static bool take_header(TextReader *reader, const SplitRow *header, Error **error)
@@ -92,7 +90,7 @@ static void detect_trailing_separator(TextReader *reader)
     size_t trailing = 0;
     size_t others = 0;
     SplitRow row;
-    for (int i = 0; i < SAMPLED_ROWS && splitter_next(reader->splitter, &row, NULL) && row.line; i++) {
+    for (int i = 0; i < SAMPLED_ROWS && splitter_next(reader->splitter, &row, nullptr) && row.line; i++) {
         if (row.fault || !split_count_filled(&row))
             continue;
         trailing += row.count == reader->most_fields + 1 && split_is_blank(&row, row.count - 1);
@@ -106,7 +104,7 @@ static bool go_to_header(TextReader *reader, SplitRow *header, Error **error)
 {
     return splitter_start(reader->splitter, reader->place.line, reader->place.separator, error) &&
            splitter_next(reader->splitter, header, error) &&
-           (!header->fault || split_report(header, reader->input, NULL, error));
+           (!header->fault || split_report(header, reader->input, nullptr, error));
 }
 
 static bool start_delimited(TextReader *reader, Error **error)
@@ -154,9 +152,9 @@ static bool start(TextReader *reader, Error **error)
 
 static TextReader *allocate(const TextInput *input, const TextFormat *format, Error **error)
 {
-    Splitter *splitter = check_format(format, error) ? splitter_new(input, format, error) : NULL;
+    Splitter *splitter = check_format(format, error) ? splitter_new(input, format, error) : nullptr;
     if (!splitter)
-        return NULL;
+        return nullptr;
     TextReader *reader = g_new0(TextReader, 1);
     reader->input = input;
     reader->format = format;
@@ -170,17 +168,17 @@ TextReader *text_reader_new(const TextInput *input, const TextFormat *format, co
 {
     g_autoptr(TextReader) reader = allocate(input, format, error);
     if (!reader || (!format->layout && !header_find(reader->splitter, input, format, known, &reader->place, error)))
-        return NULL;
-    return start(reader, error) ? g_steal_pointer(&reader) : NULL;
+        return nullptr;
+    return start(reader, error) ? g_steal_pointer(&reader) : nullptr;
 }
 
 TextReader *text_reader_again(const TextReader *reader, Error **error)
 {
     g_autoptr(TextReader) other = allocate(reader->input, reader->format, error);
     if (!other)
-        return NULL;
+        return nullptr;
     other->place = reader->place;
-    return start(other, error) ? g_steal_pointer(&other) : NULL;
+    return start(other, error) ? g_steal_pointer(&other) : nullptr;
 }
 
 void text_reader_free(TextReader *reader)
@@ -256,7 +254,7 @@ static bool check_width(const TextReader *reader, const SplitRow *row, Error **e
         if (row->fields[i].length && !split_is_blank(row, i)) {
             error_set(error, ERROR_REFUSED, "there is a value, but the header has no name for it");
             error_hint(error, "Name the column, or put a value that holds the separator in quotes.");
-            return split_locate(reader->input, row->line, NULL, i, error);
+            return split_locate(reader->input, row->line, nullptr, i, error);
         }
     }
     return true;
@@ -275,7 +273,7 @@ static Value take_value(const TextReader *reader, const SplitRow *row, size_t po
     }
     if (!quoted && ((!value.length && (!format->null || format->layout)) ||
                     (format->null && strcmp(value.data, format->null) == 0)))
-        return (Value){VALUE_NULL, NULL, 0};
+        return (Value){VALUE_NULL, nullptr, 0};
     if (reader->protected)
         value.length = formula_restore((char *)value.data);
     return value;
@@ -290,7 +288,7 @@ TextStep text_reader_next(TextReader *reader, TextRecord *record, Error **error)
         if (!row.line)
             return TEXT_END;
     } while (is_skipped(reader, &row));
-    *record = (TextRecord){row.line, NULL, row.raw, row.raw_length};
+    *record = (TextRecord){row.line, nullptr, row.raw, row.raw_length};
     if (!(row.fault ? split_report(&row, reader->input, reader->file_names, error) : check_width(reader, &row, error)))
         return TEXT_BAD_LINE;
     for (guint i = 0; i < reader->names->len; i++)

@@ -91,15 +91,15 @@ TextRecords *text_records_new(TextReader *reader, const TextColumn *columns, Err
             error_set(error, ERROR_REFUSED, "`attach` needs the input's folder, and %s has none",
                       text_input_name(input));
             error_hint(error, "Save the input as a file beside its attachments.");
-            return NULL;
+            return nullptr;
         }
         records->uses[i] = use_of(&columns[i]);
-        g_ptr_array_add(records->buffers, g_string_new(NULL));
+        g_ptr_array_add(records->buffers, g_string_new(nullptr));
         any_required |= columns[i].required;
     }
     if (!any_required)
         text_reader_allow_null_rows(reader);
-    return take_options(records, error) ? g_steal_pointer(&records) : NULL;
+    return take_options(records, error) ? g_steal_pointer(&records) : nullptr;
 }
 
 void text_records_free(TextRecords *records)
@@ -155,7 +155,7 @@ static bool look_ahead(const TextRecords *records, Use use, Convention *conventi
         return false;
     while (!convention->choice) {
         TextRecord record;
-        g_autoptr(Error) fault = NULL;
+        g_autoptr(Error) fault = nullptr;
         const TextStep step = text_reader_next(reader, &record, &fault);
         if (step == TEXT_END || step == TEXT_FAILED)
             return step == TEXT_END || error_move(error, &fault);
@@ -184,7 +184,7 @@ static TextStep settle(const TextRecords *records, Convention *convention, int c
                       "Correct the value or the option.", error);
     g_autofree char *fact = g_strdup_printf("has another %s than line %" PRId64,
                                             decimal ? "decimal mark" : "order of day and month", convention->line);
-    g_autofree char *hint = g_strconcat("Write them all alike. ", decimal ? DECIMAL_HINT : ORDER_HINT, NULL);
+    g_autofree char *hint = g_strconcat("Write them all alike. ", decimal ? DECIMAL_HINT : ORDER_HINT, nullptr);
     return reject(TEXT_FAILED, value, fact, hint, error);
 }
 
@@ -280,7 +280,7 @@ static TextStep convert(TextRecords *records, size_t column, Value *value, Error
     GString *out = records->buffers->pdata[column];
     split_trim(value);
     if (!value->length) {
-        *value = (Value){VALUE_NULL, NULL, 0};
+        *value = (Value){VALUE_NULL, nullptr, 0};
         return TEXT_RECORD;
     }
     if (use == USE_ATTACHMENT) {
@@ -307,7 +307,7 @@ TextStep text_records_next(TextRecords *records, TextRecord *record, Error **err
     for (size_t i = 0; i < records->width && worst != TEXT_FAILED; i++) {
         if (records->uses[i] == USE_AS_IS || !record->values[i].data)
             continue;
-        Error *fault = NULL;
+        Error *fault = nullptr;
         const TextStep step = convert(records, i, &record->values[i], &fault);
         if (step == TEXT_RECORD)
             continue;

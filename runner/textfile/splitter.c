@@ -6,9 +6,7 @@
 #include "textfile/bounds.h"
 #include "textfile/lines.h"
 
-enum {
-    PARSER_BLOCK_BYTES = 4096
-};
+constexpr int PARSER_BLOCK_BYTES = 4096;
 
 struct Splitter {
     const TextInput *input;
@@ -37,14 +35,14 @@ Splitter *splitter_new(const TextInput *input, const TextFormat *format, Error *
 {
     Lines *lines = lines_new(input, format->encoding, error);
     if (!lines)
-        return NULL;
+        return nullptr;
     Splitter *splitter = g_new0(Splitter, 1);
     splitter->input = input;
     splitter->layout = format->layout;
     splitter->lines = lines;
     if (!format->no_quote)
         splitter->quote = (char)(format->quote ? format->quote : '"');
-    splitter->store = g_string_new(NULL);
+    splitter->store = g_string_new(nullptr);
     return splitter;
 }
 
@@ -63,8 +61,8 @@ bool splitter_start(Splitter *splitter, int64_t line, char separator, Error **er
     splitter->separator = separator;
     reset_parser(splitter);
     lines_rewind(splitter->lines);
-    for (Line skipped = {0}; skipped.number + 1 < line; lines_drop(splitter->lines, &skipped)) {
-        if (!lines_find(splitter->lines, NULL, &skipped, error))
+    for (Line skipped = {}; skipped.number + 1 < line; lines_drop(splitter->lines, &skipped)) {
+        if (!lines_find(splitter->lines, nullptr, &skipped, error))
             return false;
     }
     return true;
@@ -164,9 +162,8 @@ static void on_field(void *content, size_t length, void *context)
     splitter->cursor += (size_t)(end - start) + 1;
 }
 
-static void on_row(int ending, void *context)
+static void on_row([[maybe_unused]] int ending, void *context)
 {
-    (void)ending;
     ((Splitter *)context)->row_ended = true;
 }
 
@@ -175,7 +172,7 @@ static bool refuse_field(const Splitter *splitter, int64_t line, size_t field, E
     error_set(error, ERROR_REFUSED, "the field is longer than the limit of %d MB",
               TEXT_MAX_FIELD_BYTES / TEXT_MEGABYTE);
     error_hint(error, "Look for a quote that opens there and is not closed.");
-    return split_locate(splitter->input, line, NULL, field, error);
+    return split_locate(splitter->input, line, nullptr, field, error);
 }
 
 /* Feeds libcsv from `line` on until the row ends, and leaves the row's last line in `line`. */
@@ -214,7 +211,7 @@ static bool split_quoted(Splitter *splitter, Line *line, SplitRow *row, Error **
 
 static void check_text(SplitRow *row)
 {
-    const char *bad = NULL;
+    const char *bad = nullptr;
     if ((is_ascii(row->raw, row->raw_length) && !memchr(row->raw, '\0', row->raw_length)) ||
         g_utf8_validate_len(row->raw, row->raw_length, &bad))
         return;
@@ -224,7 +221,7 @@ static void check_text(SplitRow *row)
         row->fault_line += *at == '\n' || (*at == '\r' && at[1] != '\n');
     row->fault_field = 0;
     while (row->fault_field < row->count &&
-           g_utf8_validate_len(row->fields[row->fault_field].data, row->fields[row->fault_field].length, NULL))
+           g_utf8_validate_len(row->fields[row->fault_field].data, row->fields[row->fault_field].length, nullptr))
         row->fault_field++;
 }
 
@@ -253,7 +250,7 @@ bool splitter_next(Splitter *splitter, SplitRow *row, Error **error)
 {
     Line line;
     *row = (SplitRow){.fields = splitter->fields, .quoted = splitter->quoted};
-    if (!lines_find(splitter->lines, NULL, &line, error))
+    if (!lines_find(splitter->lines, nullptr, &line, error))
         return false;
     if (line.next == 0)
         return true;

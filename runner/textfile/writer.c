@@ -9,9 +9,7 @@
 
 #include "textfile/formula.h"
 
-enum {
-    FLUSH_BYTES = 128 * 1024
-};
+constexpr int FLUSH_BYTES = 128 * 1024;
 
 struct TextWriter {
     WriteMode mode;
@@ -35,24 +33,24 @@ TextWriter *text_writer_to_stream(FILE *stream, const char *name, WriteMode mode
     writer->mode = mode;
     writer->stream = stream;
     writer->name = g_strdup(name);
-    writer->pending = g_string_new(NULL);
-    writer->cell = g_string_new(NULL);
+    writer->pending = g_string_new(nullptr);
+    writer->cell = g_string_new(nullptr);
     return writer;
 }
 
 /* `older` is NULL for a new file. A symbolic link to an older file stays one. */
 static FILE *open_temporary(TextWriter *writer, const char *path, const struct stat *older)
 {
-    writer->target = older ? realpath(path, NULL) : g_strdup(path);
+    writer->target = older ? realpath(path, nullptr) : g_strdup(path);
     if (!writer->target)
-        return NULL;
+        return nullptr;
     g_autofree char *folder = g_path_get_dirname(writer->target);
-    g_autofree char *temporary = g_build_filename(folder, ".batchfix-XXXXXX", NULL);
+    g_autofree char *temporary = g_build_filename(folder, ".batchfix-XXXXXX", nullptr);
     const int descriptor = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, older ? S_IRUSR | S_IWUSR : DEFFILEMODE);
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
     writer->temporary = g_steal_pointer(&temporary);
-    FILE *stream = !older || fchmod(descriptor, older->st_mode & ACCESSPERMS) == 0 ? fdopen(descriptor, "w") : NULL;
+    FILE *stream = !older || fchmod(descriptor, older->st_mode & ACCESSPERMS) == 0 ? fdopen(descriptor, "w") : nullptr;
     if (!stream)
         close(descriptor);
     return stream;
@@ -60,7 +58,7 @@ static FILE *open_temporary(TextWriter *writer, const char *path, const struct s
 
 TextWriter *text_writer_open(const char *path, WriteMode mode, Error **error)
 {
-    g_autoptr(TextWriter) writer = text_writer_to_stream(NULL, path, mode);
+    g_autoptr(TextWriter) writer = text_writer_to_stream(nullptr, path, mode);
     struct stat older;
     const bool exists = stat(path, &older) == 0;
     writer->owns_stream = true;
@@ -68,11 +66,11 @@ TextWriter *text_writer_open(const char *path, WriteMode mode, Error **error)
     if (exists && (!S_ISREG(older.st_mode) || g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/")))
         writer->stream = fopen(path, "ae");
     else
-        writer->stream = open_temporary(writer, path, exists ? &older : NULL);
+        writer->stream = open_temporary(writer, path, exists ? &older : nullptr);
     if (writer->stream)
         return g_steal_pointer(&writer);
     cannot_write(writer, ERROR_REFUSED, error);
-    return NULL;
+    return nullptr;
 }
 
 void text_writer_free(TextWriter *writer)

@@ -21,7 +21,7 @@ FNR == 1 {
     complain("only odbc/ may include " $2)
 }
 
-/^#include "/ && !/\.inc"/ {
+/^#include "/ {
     split($2, included, "[\"/]")
     if (!(included[2] in depth))
         complain($2 " does not start with a layer")

@@ -3,15 +3,15 @@
 
 packages_for() {
     case $1 in
-    build) echo gcc libc6-dev make pkgconf {unixodbc,libcsv,liblua5.4,libglib2.0,libjansson,libssl}-dev ;;
+    build) echo binutils libc6-dev make pkgconf {unixodbc,libcsv,liblua5.4,libglib2.0,libjansson,libssl}-dev ;;
     sqlite) echo libsqliteodbc sqlite3 ;;
     postgresql) echo odbc-postgresql postgresql-client ;;
     mariadb) echo odbc-mariadb mariadb-client ;;
     servers) echo postgresql mariadb-server tzdata ;;
     clusters) echo pgbouncer galera-4 rsync lsof ;;
     test) echo libcmocka-dev scdoc openssl dpkg-dev git zsh chromium ;;
-    lint) echo clang-format clang-tidy lua-check shellcheck libcmocka-dev ;;
-    fuzz) echo clang libclang-rt-dev ;;
+    lint) echo clang-format-22 clang-tidy-22 lua-check shellcheck libcmocka-dev ;;
+    clang) echo clang-22 libclang-rt-22-dev ;;
     bench) echo percona-toolkit time libcmocka-dev ;;
     esac
 }

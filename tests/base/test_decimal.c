@@ -36,7 +36,7 @@ static void assert_result(const char *a, Operation operation, const char *b, con
     assert_decimal(&result, expected);
 }
 
-static void reads_numerals_and_nothing_else(void **state G_GNUC_UNUSED)
+static void reads_numerals_and_nothing_else([[maybe_unused]] void **state)
 {
     static const char *const good[][2] = {{"0", "0"},  {"-0.00", "0.00"}, {"+007.50", "7.50"},    {".5", "0.5"},
                                           {"5.", "5"}, {"1e3", "1000"},   {"-1.5E-3", "-0.0015"}, {"0e5", "0"}};
@@ -56,7 +56,7 @@ static void reads_numerals_and_nothing_else(void **state G_GNUC_UNUSED)
     assert_false(decimal_from_double(NAN, &number));
 }
 
-static void computes_exactly(void **state G_GNUC_UNUSED)
+static void computes_exactly([[maybe_unused]] void **state)
 {
     assert_result("0.1", decimal_add, "0.20", "0.30");
     assert_result("99999999999999999999.99", decimal_add, "0.01", "100000000000000000000.00");
@@ -71,7 +71,7 @@ static void computes_exactly(void **state G_GNUC_UNUSED)
     assert_result("7.5", decimal_modulo, "-2", "-0.5");
 }
 
-static void rounds_half_away_from_zero(void **state G_GNUC_UNUSED)
+static void rounds_half_away_from_zero([[maybe_unused]] void **state)
 {
     static const struct {
         const char *number;
@@ -87,10 +87,10 @@ static void rounds_half_away_from_zero(void **state G_GNUC_UNUSED)
     }
 }
 
-static void refuses_what_is_too_long(void **state G_GNUC_UNUSED)
+static void refuses_what_is_too_long([[maybe_unused]] void **state)
 {
     g_autofree char *nines = g_strnfill(DECIMAL_MAX_DIGITS, '9');
-    g_autofree char *fraction = g_strconcat("-0.", nines, NULL);
+    g_autofree char *fraction = g_strconcat("-0.", nines, nullptr);
     Decimal large = parsed(nines), small = parsed(fraction), one = parsed("1"), zero = parsed("0"), result;
     assert_decimal(&small, fraction);
     assert_false(decimal_add(&large, &one, &result));
@@ -113,7 +113,7 @@ static void assert_equals(Decimal a, Decimal b)
     assert_int_equal(decimal_compare(&a, &b), 0);
 }
 
-static void agrees_with_integers(void **state G_GNUC_UNUSED)
+static void agrees_with_integers([[maybe_unused]] void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (int i = 0; i < 5000; i++) {
@@ -143,5 +143,5 @@ int main(void)
         cmocka_unit_test(refuses_what_is_too_long),
         cmocka_unit_test(agrees_with_integers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,7 +1,7 @@
 #include "base/redact.h"
 #include "support/asserts.h"
 
-static void masks_by_place_what_was_never_registered(void **state G_GNUC_UNUSED)
+static void masks_by_place_what_was_never_registered([[maybe_unused]] void **state)
 {
     static const char *const cases[][2] = {
         {"on postgresql://dba:1@db/x now", "on postgresql://dba:***@db/x now"},
@@ -19,7 +19,7 @@ static void masks_by_place_what_was_never_registered(void **state G_GNUC_UNUSED)
         assert_string_equal(redact(arena, cases[i][0]), cases[i][1]);
 }
 
-static void spares_names_counts_and_sql(void **state G_GNUC_UNUSED)
+static void spares_names_counts_and_sql([[maybe_unused]] void **state)
 {
     static const char *const secrets[] = {"postgres", "test", "1", "250000", "completed", ""};
     static const char *const texts[] = {
@@ -47,9 +47,9 @@ static void *register_and_mask(void *number)
     return GINT_TO_POINTER(masked);
 }
 
-static void masks_whole_registered_secrets_in_any_thread(void **state G_GNUC_UNUSED)
+static void masks_whole_registered_secrets_in_any_thread([[maybe_unused]] void **state)
 {
-    GThread *other = g_thread_new(NULL, register_and_mask, GINT_TO_POINTER(1));
+    GThread *other = g_thread_new(nullptr, register_and_mask, GINT_TO_POINTER(1));
     assert_true(register_and_mask(GINT_TO_POINTER(2)));
     assert_true(g_thread_join(other));
 }
@@ -61,5 +61,5 @@ int main(void)
         cmocka_unit_test(spares_names_counts_and_sql),
         cmocka_unit_test(masks_whole_registered_secrets_in_any_thread),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

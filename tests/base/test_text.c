@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "support/asserts.h"
 
-static void writes_counts_and_durations(void **state G_GNUC_UNUSED)
+static void writes_counts_and_durations([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     assert_string_equal(text_count(arena, 999), "999");
@@ -14,7 +14,7 @@ static void writes_counts_and_durations(void **state G_GNUC_UNUSED)
     assert_string_equal(text_duration(arena, 3 * 3600 + 300), "3 h 05 min");
 }
 
-static void reads_durations(void **state G_GNUC_UNUSED)
+static void reads_durations([[maybe_unused]] void **state)
 {
     static const char *const bad[] = {"", "5", "m", "-5m", "5 m", "5mm", "1.5h", "9999999999d"};
     int64_t seconds = 0;
@@ -26,7 +26,7 @@ static void reads_durations(void **state G_GNUC_UNUSED)
         assert_false(text_parse_duration(bad[i], &seconds));
 }
 
-static void keeps_text_from_acting(void **state G_GNUC_UNUSED)
+static void keeps_text_from_acting([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     assert_string_equal(text_printable(arena, "a\033[2J\r\nü\xff"), "a\\x1b[2J\\x0d\nü\xef\xbf\xbd");
@@ -38,7 +38,7 @@ static void keeps_text_from_acting(void **state G_GNUC_UNUSED)
     assert_string_equal(text_shell_word(arena, ""), "''");
 }
 
-static void finds_the_nearest_name(void **state G_GNUC_UNUSED)
+static void finds_the_nearest_name([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     GPtrArray *names = arena_list(arena);
@@ -60,5 +60,5 @@ int main(void)
         cmocka_unit_test(keeps_text_from_acting),
         cmocka_unit_test(finds_the_nearest_name),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -75,7 +75,7 @@ static void finds_tables_as_plans_write_them(Fixture *f)
     create(f, "CREATE TABLE account (id INT);\nCREATE TABLE \"Odd 'na.me?\" (\"a b\" INT, \"c.d\" INT);\n"
               "CREATE VIEW seen AS SELECT id FROM account");
     Session *session = open_session(f, SESSION_READER);
-    const char *schema = catalog_current_schema(session, f->arena, NULL);
+    const char *schema = catalog_current_schema(session, f->arena, nullptr);
     assert_string_equal(schema, per_engine(f, "main", "public", f->database));
     assert_string_equal(find_table(f, session, "account")->schema, schema);
     assert_string_equal(find_table(f, session, arena_printf(f->arena, "%s.account", schema))->name, "account");
@@ -86,7 +86,7 @@ static void finds_tables_as_plans_write_them(Fixture *f)
     assert_false(odd->is_view || odd->engine || odd->has_heirs || odd->triggers_hidden || odd->children_hidden);
     if (!is_mariadb_or_mysql(f))
         assert_string_equal(find_table(f, session, arena_printf(f->arena, "%s.ACCOUNT", schema))->name, "account");
-    assert_string_equal(arena_join(f->arena, catalog_list(session, f->arena, schema, "ac", NULL), ","), "account");
+    assert_string_equal(arena_join(f->arena, catalog_list(session, f->arena, schema, "ac", nullptr), ","), "account");
 }
 
 static void refuses_unknown_names_with_the_nearest(Fixture *f)
@@ -95,15 +95,15 @@ static void refuses_unknown_names_with_the_nearest(Fixture *f)
     Session *session = open_session(f, SESSION_READER);
     static const char *const unknown[] = {"acount", "nowhere.account", "", "\"account", "a.b.c", "accoun_", "."};
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++) {
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         assert_null(catalog_find(session, f->arena, unknown[i], &error));
         assert_int_equal(error->class, ERROR_REFUSED);
         if (i == 0)
             assert_string_equal(error->hint, "Did you mean \"account\"?");
     }
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const Table *table = find_table(f, session, "account");
-    assert_ptr_equal(catalog_column(table, "BALANCE", NULL), table->columns->pdata[0]);
+    assert_ptr_equal(catalog_column(table, "BALANCE", nullptr), table->columns->pdata[0]);
     assert_null(catalog_column(table, "balanse", &error));
     assert_string_equal(error->hint, "Did you mean \"balance\"?");
 }
@@ -134,8 +134,8 @@ static void reads_postgresql_columns(Fixture *f)
                                               "g integer generated\n"
                                               "h timestamp(3) with time zone\n"
                                               "i character(2)[]");
-    assert_int_equal(catalog_column(table, "c", NULL)->length, 5);
-    assert_string_equal(arena_join(f->arena, catalog_column(table, "d", NULL)->labels, "|"), "ok|it's \\ bad");
+    assert_int_equal(catalog_column(table, "c", nullptr)->length, 5);
+    assert_string_equal(arena_join(f->arena, catalog_column(table, "d", nullptr)->labels, "|"), "ok|it's \\ bad");
 }
 
 static void reads_mariadb_columns(Fixture *f)
@@ -154,7 +154,7 @@ static void reads_mariadb_columns(Fixture *f)
                         "e date generated\n"
                         "f decimal(12,2)\n"
                         "g blob");
-    assert_string_equal(arena_join(f->arena, catalog_column(table, "c", NULL)->labels, "|"), "ok|it's \\ (1)");
+    assert_string_equal(arena_join(f->arena, catalog_column(table, "c", nullptr)->labels, "|"), "ok|it's \\ (1)");
     assert_string_equal(table->engine, "MyISAM");
 }
 

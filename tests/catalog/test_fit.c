@@ -19,7 +19,7 @@ static Column *mariadb_utf8_column(Arena *arena, const char *name, const char *t
 
 static const char *outcome(Arena *arena, const Column *column, Value value)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     if (!fit_value(arena, column, &value, &error)) {
         assert_int_equal(error->class, ERROR_DATA);
         assert_contains(error->message, column->type);
@@ -39,7 +39,7 @@ static void check(Declare declare, const Case *cases)
     }
 }
 
-static void integers(void **state G_GNUC_UNUSED)
+static void integers([[maybe_unused]] void **state)
 {
     check(mariadb_utf8_column, (const Case[]){{"int", "42", "I 42"},
                                               {"int", " +0042.00 ", "I 42"},
@@ -60,10 +60,10 @@ static void integers(void **state G_GNUC_UNUSED)
                                               {"bigint unsigned", "18446744073709551616", "!22003"},
                                               {"year(4)", "69", "!22003"},
                                               {"year(4)", "1969", "I 1969"},
-                                              {0}});
+                                              {}});
 }
 
-static void decimals_and_floats(void **state G_GNUC_UNUSED)
+static void decimals_and_floats([[maybe_unused]] void **state)
 {
     check(postgresql_column, (const Case[]){{"numeric(5,2)", "-999.99", "D -999.99"},
                                             {"numeric(5,2)", "1.5000", "D 1.50"},
@@ -90,14 +90,14 @@ static void decimals_and_floats(void **state G_GNUC_UNUSED)
                                             {"double precision", "5e-324", "F 4.94065645841247e-324"},
                                             {"double precision", "-inf", "F -Infinity"},
                                             {"double precision", "0x10", "!22018"},
-                                            {0}});
+                                            {}});
     check(mariadb_utf8_column, (const Case[]){{"double", "NaN", "!22003"},
                                               {"float(5,2)", "1.234", "!22003"},
                                               {"decimal(5,2) unsigned", "-1", "!22003"},
-                                              {0}});
+                                              {}});
 }
 
-static void text_bytes_and_others(void **state G_GNUC_UNUSED)
+static void text_bytes_and_others([[maybe_unused]] void **state)
 {
     check(postgresql_column,
           (const Case[]){{"character varying(3)", "é😀a", "T é😀a"},
@@ -113,7 +113,7 @@ static void text_bytes_and_others(void **state G_GNUC_UNUSED)
                          {"bit varying(3)", "012", "!22018"},
                          {"uuid", "{A0EEBC999C0B4EF8BB6D6BB9BD380A11}", "T a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
                          {"uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a1", "!22018"},
-                         {0}});
+                         {}});
     g_autofree char *accents = g_strnfill(256, '\xC3');
     for (size_t i = 1; i < 256; i += 2)
         accents[i] = '\xA9';
@@ -121,14 +121,14 @@ static void text_bytes_and_others(void **state G_GNUC_UNUSED)
                                               {"binary(2)", "\\x41", "!22026"},
                                               {"enum('a','b')", "b", "T b"},
                                               {"enum('a','b')", "2", "!22018"},
-                                              {0}});
+                                              {}});
     g_autoptr(Arena) arena = arena_new();
     const Value with_nul = {VALUE_TEXT, "a\0b", 3};
     assert_string_equal(outcome(arena, postgresql_column(arena, "c", "text"), with_nul), "!22021");
     assert_string_equal(outcome(arena, mariadb_utf8_column(arena, "c", "text"), with_nul), "T a");
 }
 
-static void dates_and_times(void **state G_GNUC_UNUSED)
+static void dates_and_times([[maybe_unused]] void **state)
 {
     static const char zoned[] = "timestamp with time zone";
     static const char zoneless[] = "timestamp(3) without time zone";
@@ -150,16 +150,16 @@ static void dates_and_times(void **state G_GNUC_UNUSED)
                                             {zoned, "2026-03-04 05:06:07.0000001Z", "!22008"},
                                             {"time without time zone", "24:00", "T 24:00:00"},
                                             {"time without time zone", "24:00:01", "!22008"},
-                                            {0}});
+                                            {}});
     check(mariadb_utf8_column, (const Case[]){{"time", "-838:59:59", "T -838:59:59"},
                                               {"datetime", "2026-03-04 05:06:07.5", "!22008"},
                                               {"datetime", "0000-00-00 00:00:00", "T 0000-00-00 00:00:00"},
                                               {"date", "12345-01-01", "!22008"},
                                               {"timestamp", "1970-01-01 00:30:00+01:00", "!22008"},
-                                              {0}});
+                                              {}});
 }
 
-static void sqlite_affinities(void **state G_GNUC_UNUSED)
+static void sqlite_affinities([[maybe_unused]] void **state)
 {
     check(sqlite_column, (const Case[]){{"VARCHAR(3)", "abcd", "!22001"},
                                         {"NUMERIC(10,2)", "1.005", "!22003"},
@@ -173,10 +173,10 @@ static void sqlite_affinities(void **state G_GNUC_UNUSED)
                                         {"DATE", "20260304", "T 2026-03-04"},
                                         {"DATE", "2026-02-30", "!22007"},
                                         {"", "007", "T 007"},
-                                        {0}});
+                                        {}});
 }
 
-static void every_float_fits_its_own_spelling(void **state G_GNUC_UNUSED)
+static void every_float_fits_its_own_spelling([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -194,7 +194,7 @@ static void every_float_fits_its_own_spelling(void **state G_GNUC_UNUSED)
     }
 }
 
-static void a_float_stands_for_its_shortest_digits(void **state G_GNUC_UNUSED)
+static void a_float_stands_for_its_shortest_digits([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     const Column *money = postgresql_column(arena, "c", "numeric(9,2)");

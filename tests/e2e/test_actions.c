@@ -67,7 +67,7 @@ static void each_runs_its_statements_in_order(Fixture *f)
 static void each_calls_a_procedure(Fixture *f)
 {
     sql(f, "CREATE PROCEDURE credit(who BIGINT, amount NUMERIC(12, 2)) %s",
-        per_engine(f, NULL,
+        per_engine(f, nullptr,
                    "LANGUAGE plpgsql AS $$ BEGIN UPDATE account SET balance = balance + amount WHERE id = who; END $$",
                    "UPDATE account SET balance = balance + amount WHERE id = who"));
     assert_fix_equals(f, "backout = false, params = { fee = '0.25' }, each = 'CALL credit(:id, :fee)'",

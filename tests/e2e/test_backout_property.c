@@ -2,10 +2,8 @@
  * BATCHFIX_TEST_SEEDS=first,count runs other seeds. */
 #include "support/support.h"
 
-enum {
-    ROWS = 12,
-    USUAL_SEEDS = 10,
-};
+constexpr int ROWS = 12;
+constexpr int USUAL_SEEDS = 10;
 
 typedef struct {
     const char *type;
@@ -21,7 +19,7 @@ static const Kind sqlite_kinds[] = {
     {"", {"1", "'1'", "1.0", "x'ff'"}},
     {"DATETIME", {"'2024-10-27 02:30:00.123456'", "'2024-10-27T02:30:00+02:00'", "1730000000", "'0001-01-01'"}},
     {"BOOLEAN", {"0", "1", "1", "0"}},
-    {NULL, {NULL}},
+    {nullptr, {nullptr}},
 };
 
 static const Kind postgresql_kinds[] = {
@@ -44,7 +42,7 @@ static const Kind postgresql_kinds[] = {
     {"boolean", {"true", "false", "true", "false"}},
     {"integer[]", {"'{}'", "'{1,NULL}'", "'[0:1]={1,2}'", "'{{1},{2}}'"}},
     {"bit(3)", {"B'000'", "B'101'", "B'111'", "B'001'"}},
-    {NULL, {NULL}},
+    {nullptr, {nullptr}},
 };
 
 static const Kind mariadb_kinds[] = {
@@ -66,7 +64,7 @@ static const Kind mariadb_kinds[] = {
     {"SET('x', 'y')", {"''", "'x'", "'x,y'", "'y'"}},
     {"BIT(10)", {"0", "5", "1023", "49"}},
     {"YEAR", {"0", "1901", "2155", "2000"}},
-    {NULL, {NULL}},
+    {nullptr, {nullptr}},
 };
 
 typedef enum {
@@ -328,11 +326,11 @@ static void try_seed(Fixture *f, int seed)
     const bool has_edits = seed / FORMS % 2, deletes = form == FORM_DELETE || form == FORM_EACH_DELETE;
     make_tables(&world);
     const int step = 2 + pick(&world, 2);
-    const char *plain = NULL, *action = make_action(&world, form, &plain), *before = contents(&world);
+    const char *plain = nullptr, *action = make_action(&world, form, &plain), *before = contents(&world);
     const char *where = arena_printf(f->arena, "n %% %d = 0", step);
     const char *edited = arena_printf(f->arena, "n IN (6, %d)", step * (1 + pick(&world, 4)));
     const char *edit = make_edit(&world, edited);
-    const char *fixed = contents_after(&world, arena_printf(f->arena, "%s WHERE %s", plain, where), NULL);
+    const char *fixed = contents_after(&world, arena_printf(f->arena, "%s WHERE %s", plain, where), nullptr);
     const char *conflicted = contents_after(&world, arena_printf(f->arena, "%s WHERE %s", plain, edited), edit);
     write_plan(f, "name = '%s', table = '%s', where = '%s', partitions = %d, %s", world.name, table_name(&world, 0),
                where, 1 + pick(&world, 3), action);
@@ -353,9 +351,9 @@ static void try_seed(Fixture *f, int seed)
 static void every_table_comes_back(Fixture *f)
 {
     const char *seeds = g_getenv("BATCHFIX_TEST_SEEDS");
-    char *comma = NULL;
+    char *comma = nullptr;
     const int first = seeds ? (int)g_ascii_strtoll(seeds, &comma, 10) : 0;
-    const int count = comma && *comma ? (int)g_ascii_strtoll(comma + 1, NULL, 10) : USUAL_SEEDS;
+    const int count = comma && *comma ? (int)g_ascii_strtoll(comma + 1, nullptr, 10) : USUAL_SEEDS;
     for (int seed = first; seed < first + count; seed++)
         try_seed(f, seed);
     /* These once found faults: the year 0 from Lua, and a cleared reference within a cycle of tables. */

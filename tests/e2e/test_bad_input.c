@@ -105,7 +105,7 @@ static void bad_usage(Fixture *f)
     write_bytes(f, "empty.lua", "", 0);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_error(batchfix_start(f, "%s", cases[i].input), 2, cases[i].cause);
-    fixture_setenv(f, "BATCHFIX_DB", NULL);
+    fixture_setenv(f, "BATCHFIX_DB", nullptr);
     assert_error(batchfix_start(f, "run fix.lua --yes"), 2, "BATCHFIX_DB");
     assert_counted(f, "1 = 0");
 }

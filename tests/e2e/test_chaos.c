@@ -9,13 +9,11 @@
 
 #include "support/live.h"
 
-enum {
-    KEYS = 1500,
-    RUNNERS = 3,
-    USUAL_FAULTS = 40,
-    MOST_FAULTS_A_PHASE = 20,
-    LONGEST_CALM_MICROSECONDS = 120000,
-};
+constexpr int KEYS = 1500;
+constexpr int RUNNERS = 3;
+constexpr int USUAL_FAULTS = 40;
+constexpr int MOST_FAULTS_A_PHASE = 20;
+constexpr int LONGEST_CALM_MICROSECONDS = 120000;
 
 typedef enum {
     FAULT_KILL,
@@ -52,25 +50,25 @@ static void *keep_writing(void *data)
 {
     Application *application = data;
     g_autoptr(GRand) random = g_rand_new_with_seed(application->seed);
-    g_autoptr(Db) db = NULL;
+    g_autoptr(Db) db = nullptr;
     for (; !application->stopping; g_usleep(5000)) {
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         const int id = g_rand_int_range(random, 1, KEYS + 1), counted = id % 4 == 0;
         g_autofree char *update = g_strdup_printf("UPDATE counter SET n = n + %d, writes = writes + %d WHERE id = %d",
                                                   1000 * counted, counted, id);
-        if ((!db && !(db = db_connect(application->address, NULL))) || db_exec(db, update, NULL, &error))
+        if ((!db && !(db = db_connect(application->address, nullptr))) || db_exec(db, update, nullptr, &error))
             continue;
         application->errors += error->class != ERROR_CONNECTION;
         g_clear_pointer(&db, db_close);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void stop_application(void *data)
 {
     Application *application = data;
     if (!atomic_exchange(&application->stopping, true))
-        pthread_join(application->thread, NULL);
+        pthread_join(application->thread, nullptr);
 }
 
 static Application *start_application(const Chaos *chaos)
@@ -78,7 +76,7 @@ static Application *start_application(const Chaos *chaos)
     Application *application = arena_struct(chaos->f->arena, Application);
     application->address = chaos->f->address;
     application->seed = g_rand_int(chaos->random);
-    assert_int_equal(pthread_create(&application->thread, NULL, keep_writing, application), 0);
+    assert_int_equal(pthread_create(&application->thread, nullptr, keep_writing, application), 0);
     return arena_keep(chaos->f->arena, application, stop_application);
 }
 
@@ -103,7 +101,7 @@ static void strike(Chaos *chaos)
         fixture_reconnect(chaos->f);
     } else {
         proxy_arm(chaos->proxy, amount % 2 ? PROXY_CUT_BEFORE : PROXY_CUT_AFTER,
-                  fault == FAULT_CUT_COMMIT ? "COMMIT" : NULL, fault == FAULT_CUT_COMMIT ? 1 : amount);
+                  fault == FAULT_CUT_COMMIT ? "COMMIT" : nullptr, fault == FAULT_CUT_COMMIT ? 1 : amount);
     }
     g_usleep((gulong)g_rand_int_range(chaos->random, 10000, LONGEST_CALM_MICROSECONDS));
     /* A cut that found no request to hit is not counted. */
@@ -196,9 +194,9 @@ static void play_round(Chaos *chaos, int round)
 static void every_key_changes_exactly_once(Fixture *f)
 {
     const char *setting = g_getenv("BATCHFIX_CHAOS");
-    char *rest = NULL;
+    char *rest = nullptr;
     const int faults = setting ? (int)g_ascii_strtoll(setting, &rest, 10) : USUAL_FAULTS;
-    const guint32 seed = rest && *rest == ',' ? (guint32)g_ascii_strtoll(rest + 1, NULL, 10) : 1;
+    const guint32 seed = rest && *rest == ',' ? (guint32)g_ascii_strtoll(rest + 1, nullptr, 10) : 1;
     struct rlimit files;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &files), 0);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max}); /* each runner's output stays open */
@@ -206,7 +204,7 @@ static void every_key_changes_exactly_once(Fixture *f)
     Chaos chaos = {f, arena_keep(f->arena, g_rand_new_with_seed(seed), (GDestroyNotify)g_rand_free),
                    .faults_left = faults};
     if (g_getenv("BATCHFIX_TEST_SLOW") && f->product != DB_MYSQL) {
-        chaos.server = server_start(f, "%s", per_engine(f, NULL, "postgresql", "mariadb"))[0];
+        chaos.server = server_start(f, "%s", per_engine(f, nullptr, "postgresql", "mariadb"))[0];
         fixture_move_to(f, chaos.server);
     }
     make_counters(f, "counter", KEYS);

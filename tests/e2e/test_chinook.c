@@ -28,8 +28,8 @@ static void tracks_get_a_composer(Fixture *f)
                "  assert.equal(recall('length'), db.value 'SELECT SUM(Milliseconds) FROM Track')\n"
                "end)");
     const char *performer = per_engine(
-        f, NULL, "(SELECT r.name FROM album a JOIN artist r USING (artist_id) WHERE a.album_id = track.album_id)",
-        NULL);
+        f, nullptr, "(SELECT r.name FROM album a JOIN artist r USING (artist_id) WHERE a.album_id = track.album_id)",
+        nullptr);
     if (!performer)
         performer = "(SELECT r.Name FROM Album a JOIN Artist r USING (ArtistId) WHERE a.AlbumId = Track.AlbumId)";
     write_plan(f,
@@ -48,9 +48,9 @@ static void tracks_get_a_composer(Fixture *f)
 /* PostgreSQL's dump spells InvoiceLine as invoice_line. */
 static const char *spelled(Fixture *f, const char *text)
 {
-    g_autoptr(GRegex) hump = g_regex_new("\\b([A-Z][a-z]+)([A-Z][a-z]+)", 0, 0, NULL);
+    g_autoptr(GRegex) hump = g_regex_new("\\b([A-Z][a-z]+)([A-Z][a-z]+)", 0, 0, nullptr);
     return f->product == DB_POSTGRESQL
-               ? arena_keep(f->arena, g_regex_replace(hump, text, -1, 0, "\\L\\1_\\2", 0, NULL), g_free)
+               ? arena_keep(f->arena, g_regex_replace(hump, text, -1, 0, "\\L\\1_\\2", 0, nullptr), g_free)
                : text;
 }
 

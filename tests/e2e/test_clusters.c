@@ -48,7 +48,7 @@ static void a_streaming_replica(Fixture *f)
     make_counters(f, "counter", 1000);
     const char *url = fixture_url_via(f, server_start(f, "replica %s", primary)[0]);
     Db *replica = fixture_connect_to(f, url);
-    wait_for_replica(f, replica, NULL, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()");
+    wait_for_replica(f, replica, nullptr, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()");
     wait_for_replica(f, replica, url, "SELECT pg_wal_replay_pause()", "SELECT pg_wal_replay_resume()");
     read_keys_from_replica(f, url);
 
@@ -58,7 +58,8 @@ static void a_streaming_replica(Fixture *f)
     batchfix(f, 0, "run fix.lua --yes --again --rate 2000 --node %s", url);
     assert_all_fixed_once(f);
     sql_on(replica, "SELECT pg_wal_replay_resume()");
-    WAIT_UNTIL(db_exec(replica, arena_printf(f->arena, "SELECT 1 FROM %s", plan_stage_table(f, "fix")), NULL, NULL));
+    WAIT_UNTIL(
+        db_exec(replica, arena_printf(f->arena, "SELECT 1 FROM %s", plan_stage_table(f, "fix")), nullptr, nullptr));
 
     /* --db is the replica at first, and the only node that is left in the end. */
     reset(f, "");
@@ -77,7 +78,7 @@ static void a_mariadb_replica_and_a_primary_that_turns_read_only(Fixture *f)
     require_slow_tests();
     const char *primary = server_start(f, "--set log_bin=log --set server_id=1 mariadb")[0];
     const char *url = server_start(f, "--set server_id=2 mariadb")[0];
-    g_autoptr(GUri) uri = g_uri_parse(primary, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(primary, G_URI_FLAGS_HAS_PASSWORD, nullptr);
     Db *replica = fixture_connect_to(f, url);
     sql_on(fixture_connect_to(f, primary), "RESET MASTER");
     sql_on(replica,
@@ -125,7 +126,7 @@ static void a_pool_in_transaction_mode(Fixture *f)
         g_autoptr(Rows) leaked = db_query(neighbour,
                                           "SELECT 1 FROM pg_settings WHERE source = 'session' AND name IN "
                                           "('work_mem', 'lock_timeout', 'enable_seqscan')",
-                                          NULL);
+                                          nullptr);
         assert_int_equal(rows_count(leaked), 0);
     }
 }
@@ -154,7 +155,7 @@ static void commit_in_a_procedure_on_galera(Fixture *f)
 
 static int64_t commits_on(Db *node)
 {
-    g_autoptr(Rows) rows = db_query(node, "SHOW GLOBAL STATUS LIKE 'wsrep_local_commits'", NULL);
+    g_autoptr(Rows) rows = db_query(node, "SHOW GLOBAL STATUS LIKE 'wsrep_local_commits'", nullptr);
     return rows_int(rows, 0, 1);
 }
 

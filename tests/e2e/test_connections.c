@@ -27,15 +27,15 @@ static const char *odbc_settings(Fixture *f, const char *between)
 {
     if (f->product == DB_SQLITE)
         return arena_printf(f->arena, "Driver=SQLite3%sDatabase=%s", between, f->database);
-    g_autoptr(GUri) uri = g_uri_parse(f->url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(f->url, G_URI_FLAGS_HAS_PASSWORD, nullptr);
     GPtrArray *settings = arena_list(f->arena);
     arena_add(f->arena, settings, "%s=%s",
-              per_engine(f, NULL, "Driver=PostgreSQL Unicode\nServername", "Driver=MariaDB Unicode\nServer"),
+              per_engine(f, nullptr, "Driver=PostgreSQL Unicode\nServername", "Driver=MariaDB Unicode\nServer"),
               g_uri_get_host(uri));
     arena_add(f->arena, settings, "Port=%d", g_uri_get_port(uri));
     arena_add(f->arena, settings, "Database=%s", f->database);
-    arena_add(f->arena, settings, "%s=%s", per_engine(f, NULL, "Username", "UID"), g_uri_get_user(uri));
-    arena_add(f->arena, settings, "%s=%s", per_engine(f, NULL, "Password", "PWD"), g_uri_get_password(uri));
+    arena_add(f->arena, settings, "%s=%s", per_engine(f, nullptr, "Username", "UID"), g_uri_get_user(uri));
+    arena_add(f->arena, settings, "%s=%s", per_engine(f, nullptr, "Password", "PWD"), g_uri_get_password(uri));
     return g_strdelimit(arena_join(f->arena, settings, "\n"), "\n", *between);
 }
 
@@ -59,14 +59,14 @@ static void a_password_in_the_url_shows_nowhere(Fixture *f)
     assert_no_password(batchfix(f, 0, "status fix --json --db '%s'", url));
     assert_no_password(batchfix(f, 2, "status fix '%s'", url));
     const Rows *tables = sql_rows(f, "SELECT table_name FROM information_schema.tables WHERE table_schema = %s",
-                                  per_engine(f, NULL, "current_schema()", "DATABASE()"));
+                                  per_engine(f, nullptr, "current_schema()", "DATABASE()"));
     for (size_t i = 0; i < rows_count(tables); i++)
         assert_lacks(table_contents(f, rows_text(tables, i, 0)), "s3cr");
 }
 
 static void the_password_may_come_from_the_environment(Fixture *f)
 {
-    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, make_fixer(f), NULL, 0));
+    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, make_fixer(f), nullptr, 0));
     fixture_setenv(f, "BATCHFIX_PASSWORD", PASSWORD);
     assert_no_password(run_plan(f, 0));
     assert_counted(f, "1 = 1");
@@ -74,7 +74,7 @@ static void the_password_may_come_from_the_environment(Fixture *f)
 
 static void a_terminal_asks_for_the_password_without_echo(Fixture *f)
 {
-    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, make_fixer(f), NULL, 0));
+    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, make_fixer(f), nullptr, 0));
     Program *run = batchfix_start_on_terminal(f, "run fix.lua --yes");
     program_await(run, "assword");
     program_type(run, PASSWORD "\n");

@@ -5,14 +5,12 @@
     "pre = function() it('none', function() assert.equal(0, db.value('SELECT MAX(n) FROM counter')) end) end, "        \
     "post = function() it('all', function() assert.equal(1, db.value('SELECT MIN(n) FROM counter')) end) end, "
 
-enum {
-    QUICK_STRIDE = 7
-};
+constexpr int QUICK_STRIDE = 7;
 
 /* Returns whether the command was long enough to be hit. */
 static bool survive_cut(Fixture *f, Proxy *proxy, int64_t nth, const char *command)
 {
-    proxy_arm(proxy, nth % 2 ? PROXY_CUT_AFTER : PROXY_CUT_BEFORE, NULL, nth);
+    proxy_arm(proxy, nth % 2 ? PROXY_CUT_AFTER : PROXY_CUT_BEFORE, nullptr, nth);
     Program *program = batchfix_start(f, "%s --yes", command);
     const int code = program_wait(program);
     const bool was_hit = proxy_has_struck(proxy);
@@ -50,7 +48,7 @@ static void cut_at_the_nth_round_trip(Fixture *f)
 static void all_connections_are_cut_again_and_again(Fixture *f)
 {
     make_counters(f, "counter", 1000);
-    write_plan(f, COUNT_UP CHECKS "session = '%s'", per_engine(f, NULL, "SET work_mem = 4096", "SET @unused = 1"));
+    write_plan(f, COUNT_UP CHECKS "session = '%s'", per_engine(f, nullptr, "SET work_mem = 4096", "SET @unused = 1"));
     Proxy *proxy = proxy_start(f);
     Program *run = start_fixing(f, "--rate 20");
     for (int round = 0; round < 3; round++) {
@@ -118,7 +116,7 @@ static Program *stall_a_batch(Fixture *f, Proxy **proxy)
 
 static void a_connection_that_hangs_is_replaced(Fixture *f)
 {
-    Proxy *proxy = NULL;
+    Proxy *proxy = nullptr;
     Program *run = stall_a_batch(f, &proxy);
     if (f->product == DB_POSTGRESQL) /* and then the command's own connection, when it reads how the run has ended */
         proxy_arm(proxy, PROXY_STALL_AFTER, "post_results", 1);
@@ -130,7 +128,7 @@ static void a_connection_that_hangs_is_replaced(Fixture *f)
 
 static void a_runner_frozen_inside_a_batch_is_taken_over(Fixture *f)
 {
-    Proxy *proxy = NULL;
+    Proxy *proxy = nullptr;
     Program *frozen = stall_a_batch(f, &proxy);
     program_signal(frozen, SIGSTOP);
     run_plan(f, 0);

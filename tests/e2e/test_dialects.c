@@ -21,9 +21,7 @@ static void a_swap_sees_the_old_values_in_a_batch_of_any_size(Fixture *f)
 
 static void long_answers_come_whole_and_in_order(Fixture *f)
 {
-    enum {
-        ROWS = 3000
-    };
+    constexpr int ROWS = 3000;
     make_counters(f, "t", ROWS);
     static const char *const orders[] = {"id", "id DESC"};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
@@ -32,7 +30,7 @@ static void long_answers_come_whole_and_in_order(Fixture *f)
         const char *line = read_file(f, arena_printf(f->arena, "out%zu.csv", i));
         for (int row = 1; row <= ROWS; row++) {
             line = strchr(line, '\n') + 1;
-            assert_int_equal(g_ascii_strtoll(line, NULL, 10), i ? ROWS + 1 - row : row);
+            assert_int_equal(g_ascii_strtoll(line, nullptr, 10), i ? ROWS + 1 - row : row);
         }
         assert_string_equal(strchr(line, '\n'), "\n");
     }
@@ -178,7 +176,7 @@ static void a_call_with_the_wrong_types_says_what_to_do(Fixture *f)
     make_counters(f, "t", 1);
     sql(f, "CREATE PROCEDURE p(i integer) LANGUAGE sql AS 'UPDATE t SET n = 1 WHERE id = i'");
     sql(f, "CREATE PROCEDURE q(i bigint, OUT o integer) LANGUAGE sql AS 'SELECT 1'");
-    fixture_setenv(f, "BATCHFIX_DIALECT", NULL);
+    fixture_setenv(f, "BATCHFIX_DIALECT", nullptr);
     write_file(f, "fix.lua", "return { table = 't', where = '1 = 1', backout = false, each = 'CALL p(:id)' }");
     assert_contains(program_err(batchfix(f, 2, "check fix.lua")), "do not fit procedure p(");
     assert_contains(program_err(batchfix(f, 1, "run fix.lua --yes")), "CAST(:id AS integer)");

@@ -2,10 +2,8 @@
 #include "support/peer.h"
 #include "support/support.h"
 
-enum {
-    ROWS = 200,
-    FIRST_SEED = 1000,
-};
+constexpr int ROWS = 200;
+constexpr int FIRST_SEED = 1000;
 
 /* SQL that every engine reads alike. No two values of a column are the same. */
 static const struct {
@@ -21,10 +19,8 @@ static const struct {
       "'2024-10-27 00:00:00'", "'1969-12-31 23:59:59'"}},
 };
 
-enum {
-    COLUMNS = G_N_ELEMENTS(columns),
-    CHOICES = G_N_ELEMENTS(columns[0].values),
-};
+constexpr int COLUMNS = G_N_ELEMENTS(columns);
+constexpr int CHOICES = G_N_ELEMENTS(columns[0].values);
 
 typedef struct {
     Arena *arena;

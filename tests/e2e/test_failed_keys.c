@@ -44,7 +44,7 @@ static void a_procedure_that_raises_leaves_no_writes(Fixture *f)
 {
     sql(f, "CREATE PROCEDURE visit(who BIGINT) %s",
         per_engine(
-            f, NULL,
+            f, nullptr,
             "LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log VALUES (who); IF who IN (2, 3) THEN RAISE 'not this one'; END IF; END $$",
             "BEGIN INSERT INTO log VALUES (who); IF who IN (2, 3) THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'not this one'; END IF; END"));
     assert_only_good_keys_logged(f, "each = 'CALL visit(:id)'");

@@ -9,7 +9,7 @@ static void make_backlog(Fixture *f, const char *size)
 
 static void set_backlog(Fixture *f, const char *size)
 {
-    WAIT_UNTIL(db_exec(f->db, arena_printf(f->arena, "UPDATE backlog SET size = %s", size), NULL, NULL));
+    WAIT_UNTIL(db_exec(f->db, arena_printf(f->arena, "UPDATE backlog SET size = %s", size), nullptr, nullptr));
 }
 
 static void a_query_holds_fix_and_backout(Fixture *f)
@@ -81,8 +81,8 @@ static void probes_that_can_never_work_are_refused(Fixture *f)
         {"{ query = 'SELECT 1', max = 5, link = 'east' }", "link \"east\" is not given"},
         {"{ replica_lag = 1, link = 'east' }", "link \"east\" is not given"},
         {"{ query = 'DELETE FROM counter', max = 5 }", "read-only"},
-        {per_engine(f, "{ active_sessions = 1 }", NULL, "{ replica_lag = 1 }"),
-         per_engine(f, "cannot be read on this kind", NULL, "needs a link")},
+        {per_engine(f, "{ active_sessions = 1 }", nullptr, "{ replica_lag = 1 }"),
+         per_engine(f, "cannot be read on this kind", nullptr, "needs a link")},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases) && cases[i][0]; i++)
         assert_plan_refused(f, arena_printf(f->arena, COUNT_UP "name = 'fix%zu', throttle = { %s }", i, cases[i][0]),
@@ -97,7 +97,7 @@ static void a_probe_reads_its_link(Fixture *f)
     write_plan(f, COUNT_UP "throttle = { { query = 'SELECT size FROM backlog', max = 5, link = 'queue' } }");
     Program *run = batchfix_start(f, "run fix.lua --yes --link queue=sqlite:queue.db");
     await_waiting(f, "on link \"queue\" is over");
-    WAIT_UNTIL(db_exec(queue, "UPDATE backlog SET size = 0", NULL, NULL));
+    WAIT_UNTIL(db_exec(queue, "UPDATE backlog SET size = 0", nullptr, nullptr));
     assert_exit(run, 0);
     assert_all_fixed_once(f);
 }
@@ -106,7 +106,7 @@ static void active_sessions(Fixture *f)
 {
     make_counters(f, "counter", 10);
     write_plan(f, COUNT_UP "throttle = { { active_sessions = 0 } }");
-    write_file(f, "busy.sql", "SELECT %s(60) AS busy_elsewhere;", per_engine(f, NULL, "pg_sleep", "SLEEP"));
+    write_file(f, "busy.sql", "SELECT %s(60) AS busy_elsewhere;", per_engine(f, nullptr, "pg_sleep", "SLEEP"));
     program_start(f, "bash -c 'source \"$0\" && run_sql \"$1\" <busy.sql' '%s' '%s'",
                   source_path(f->arena, "scripts/lib/common.sh"), f->url);
     const char *sleeper = fixture_sleepers(f);
@@ -151,10 +151,8 @@ static void work_waits_for_its_window(Fixture *f)
 
 static void the_rate_holds_over_all_runners(Fixture *f)
 {
-    enum {
-        RATE = 100,
-        HEAD_START = 30 /* a batch that is paid for afterwards, and the clock's slack */
-    };
+    constexpr int RATE = 100;
+    constexpr int HEAD_START = 30; /* a batch that is paid for afterwards, and the clock's slack */
     make_counters(f, "counter", 2000);
     write_plan(f, COUNT_UP "rate = %d", RATE);
     const int64_t began_at = g_get_monotonic_time();

@@ -8,7 +8,7 @@
 static const char *shell(Fixture *f, const char *script)
 {
     fixture_setenv(f, "SOURCE", SOURCE_FOLDER);
-    fixture_setenv(f, "MAKEFLAGS", NULL);
+    fixture_setenv(f, "MAKEFLAGS", nullptr);
     Program *program = program_start(f, "bash -euo pipefail -c %s", text_shell_word(f->arena, script));
     assert_exit(program, 0);
     return program_out(program);
@@ -96,6 +96,14 @@ static void completions_follow_the_help(Fixture *f)
     }
 }
 
+static void an_old_compiler_is_refused(Fixture *f)
+{
+    Program *make = program_start(f, "make -C '%s' BUILD='%s' 'CC=cc -undef -D__GNUC__=15'", source_path(f->arena, "."),
+                                  fixture_path(f, "build"));
+    assert_int_equal(2, program_wait(make));
+    assert_contains(program_err(make), "needs GCC 16");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +111,7 @@ int main(void)
         ON_SQLITE(from_a_clone),
         ON_SQLITE(uninstall_leaves_only_what_is_not_its_own),
         ON_SQLITE(completions_follow_the_help),
+        ON_SQLITE(an_old_compiler_is_refused),
     };
     return RUN_TESTS(tests);
 }

@@ -1,12 +1,10 @@
 /* Several threads load several files, each of several chunks. */
 #include "support/support.h"
 
-enum {
-    FILES = 3,
-    LINES = 1500,
-    PADDING = 3000,
-    BAD_EVERY = 700,
-};
+constexpr int FILES = 3;
+constexpr int LINES = 1500;
+constexpr int PADDING = 3000;
+constexpr int BAD_EVERY = 700;
 
 static void every_line_is_loaded_once(Fixture *f)
 {

@@ -76,7 +76,7 @@ static void a_locked_database_is_waited_for(Fixture *f)
     write_plan(f, COUNT_UP);
     Program *run = start_fixing(f, "--rate 200");
     Db *holder = fixture_connect(f);
-    WAIT_UNTIL(db_exec(holder, "BEGIN IMMEDIATE", NULL, NULL));
+    WAIT_UNTIL(db_exec(holder, "BEGIN IMMEDIATE", nullptr, nullptr));
     assert_standing_still(f);
     sql_on(holder, "ROLLBACK");
     assert_exit(run, 0);
@@ -135,9 +135,9 @@ static void a_locked_table_is_a_wait_and_no_stall(Fixture *f)
     write_plan(f, COUNT_UP "partitions = 1");
     Program *run = start_fixing(f, "--rate 20");
     Db *holder = fixture_connect(f);
-    sql_on(holder, "%s", per_engine(f, NULL, "BEGIN; LOCK TABLE counter", "LOCK TABLES counter WRITE"));
+    sql_on(holder, "%s", per_engine(f, nullptr, "BEGIN; LOCK TABLE counter", "LOCK TABLES counter WRITE"));
     await_waiting(f, "another transaction has locked");
-    sql_on(holder, "%s", per_engine(f, NULL, "ROLLBACK", "UNLOCK TABLES"));
+    sql_on(holder, "%s", per_engine(f, nullptr, "ROLLBACK", "UNLOCK TABLES"));
     batchfix(f, 0, "tune fix --rate 0");
     assert_exit(run, 0);
     assert_all_fixed_once(f);

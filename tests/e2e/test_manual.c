@@ -6,10 +6,10 @@
 /* What the first group of `pattern` matches, each time. */
 static GPtrArray *find_all(Fixture *f, const char *pattern, const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_DOTALL | G_REGEX_MULTILINE, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     GPtrArray *found = arena_list(f->arena);
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL))
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, nullptr))
         g_ptr_array_add(found, arena_keep(f->arena, g_match_info_fetch(match, 1), g_free));
     return found;
 }
@@ -48,8 +48,8 @@ static guint load_plans(Fixture *f, const char *page)
         FOR_EACH (const char, name, named)
             write_file(f, arena_printf(f->arena, "plans/%s", name), "%s",
                        g_str_has_suffix(name, ".sql") ? "SELECT 1" : "it('x', print)");
-        g_autoptr(Error) error = NULL;
-        Plan *plan = plan_read(write_file(f, "plans/example.lua", "%s", block), NULL, &error);
+        g_autoptr(Error) error = nullptr;
+        Plan *plan = plan_read(write_file(f, "plans/example.lua", "%s", block), nullptr, &error);
         if (!plan)
             fail_test("%s: %s", page, error->message);
         plan_free(plan);
@@ -60,7 +60,8 @@ static guint load_plans(Fixture *f, const char *page)
 
 static void every_whole_plan_loads(Fixture *f)
 {
-    GDir *docs = arena_keep(f->arena, g_dir_open(source_path(f->arena, "docs"), 0, NULL), (GDestroyNotify)g_dir_close);
+    GDir *docs =
+        arena_keep(f->arena, g_dir_open(source_path(f->arena, "docs"), 0, nullptr), (GDestroyNotify)g_dir_close);
     guint count = load_plans(f, "README.md");
     for (const char *name; (name = g_dir_read_name(docs));)
         count += g_str_has_suffix(name, ".md") ? load_plans(f, arena_printf(f->arena, "docs/%s", name)) : 0;

@@ -4,10 +4,8 @@
 #define BAD "id % 23 = 0 OR id BETWEEN 100 AND 120"
 #define CAPTURED "table = 'counter', where = '1 = 1', capture = { { table = 'counter' } }, "
 
-enum {
-    KEYS = 400,
-    BAD_KEYS = 37,
-};
+constexpr int KEYS = 400;
+constexpr int BAD_KEYS = 37;
 
 static void assert_bad_keys_fail(Fixture *f, int failed)
 {

@@ -116,7 +116,7 @@ static void the_next_command_reaches_the_same_database(Fixture *f)
     make_counters(f, "counter", 3);
     write_plan(f, COUNT_UP);
     batchfix(f, 5, "run fix.lua --limit 1 --yes");
-    fixture_setenv(f, "BATCHFIX_DB", NULL);
+    fixture_setenv(f, "BATCHFIX_DB", nullptr);
     const char *next = json_text_at(plan_status(f, arena_printf(f->arena, "fix --db %s", f->url)), "next");
     batchfix(f, 0, "%s --yes", next + strlen("batchfix "));
     assert_counted(f, "1 = 1");

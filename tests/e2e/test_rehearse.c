@@ -104,7 +104,7 @@ static void shows_values_without_a_way_back(Fixture *f)
 static void names_effects_that_outlive_the_rollback(Fixture *f)
 {
     make_counters(f, "counter", 3);
-    sql(f, "CREATE TABLE log (id %s PRIMARY KEY, who BIGINT)", per_engine(f, NULL, "serial", "INT AUTO_INCREMENT"));
+    sql(f, "CREATE TABLE log (id %s PRIMARY KEY, who BIGINT)", per_engine(f, nullptr, "serial", "INT AUTO_INCREMENT"));
     write_plan(f, "table = 'counter', where = '1 = 1', each = 'INSERT INTO log (who) VALUES (:id)',"
                   " capture = { { table = 'log', on = 'who = :id' } }");
     const char *out = program_out(rehearse(f, 0, ""));
@@ -117,7 +117,7 @@ static void a_procedure_cannot_commit_the_rehearsal(Fixture *f)
 {
     make_counters(f, "counter", 3);
     sql(f, "CREATE PROCEDURE bump(who BIGINT) %sBEGIN UPDATE counter SET n = 1 WHERE id = who; COMMIT; END%s",
-        per_engine(f, NULL, "LANGUAGE plpgsql AS $$ ", ""), per_engine(f, NULL, " $$", ""));
+        per_engine(f, nullptr, "LANGUAGE plpgsql AS $$ ", ""), per_engine(f, nullptr, " $$", ""));
     write_plan(f, "table = 'counter', where = '1 = 1', each = 'CALL bump(:id)', backout = false");
     assert_int_not_equal(program_wait(batchfix_start(f, "rehearse fix.lua --yes")), 0);
     assert_counted(f, "1 = 0");

@@ -60,8 +60,9 @@ static void validate_speaks_tap_junit_and_json(Fixture *f)
     assert_true(g_str_has_prefix(tap, "TAP version 13\n1..1\nnot ok 1 - " HOSTILE " \\# SKIP\n# "));
     assert_int_equal(count_of(tap, "\n") - count_of(tap, "\n# "), 3);
     const char *xml = program_out(batchfix(f, 3, "validate fix --post --format junit"));
-    g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&(GMarkupParser){0}, 0, NULL, NULL);
-    assert_true(g_markup_parse_context_parse(parser, xml, -1, NULL) && g_markup_parse_context_end_parse(parser, NULL));
+    g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&(GMarkupParser){}, 0, nullptr, nullptr);
+    assert_true(g_markup_parse_context_parse(parser, xml, -1, nullptr) &&
+                g_markup_parse_context_end_parse(parser, nullptr));
     assert_contains(xml, "tests=\"1\" failures=\"1\"");
     assert_null(strchr(xml, '\033'));
     assert_json(program_json(batchfix(f, 3, "validate fix --post --json")), "phase=post verdict=failed failed=1");

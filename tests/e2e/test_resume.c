@@ -1,9 +1,7 @@
 /* Whatever ends a run, the next one changes each key exactly once. */
 #include "support/support.h"
 
-enum {
-    KEYS = 2000
-};
+constexpr int KEYS = 2000;
 
 static void make_plan(Fixture *f)
 {

@@ -79,8 +79,9 @@ static void instants_do_not_shift(Fixture *f)
 
 static void check_spectrum_file(Fixture *f, const char *name)
 {
-    const char *path = data_path(f->arena, arena_printf(f->arena, "csv-spectrum/json/%s.json", name)), *column = NULL;
-    json_t *records = json_load_file(path, 0, NULL), *value = NULL;
+    const char *path = data_path(f->arena, arena_printf(f->arena, "csv-spectrum/json/%s.json", name)),
+               *column = nullptr;
+    json_t *records = json_load_file(path, 0, nullptr), *value = nullptr;
     GPtrArray *columns = arena_list(f->arena), *lines = arena_list(f->arena);
     json_object_foreach(json_array_get(records, 0), column, value) arena_add(f->arena, columns, "`%s`", column);
     for (size_t i = 0; i < json_array_size(records); i++) {
@@ -191,8 +192,8 @@ static Fixture *open_other(Fixture *f, DbProduct product)
 /* Without the header, which the engines spell differently, and without zeroes after a price, which SQLite drops. */
 static const char *records_of(Fixture *f, const char *file)
 {
-    g_autoptr(GRegex) zeroes = g_regex_new("(?<=\\.[0-9])0(?=,|$)", G_REGEX_MULTILINE, 0, NULL);
-    return arena_keep(f->arena, g_regex_replace_literal(zeroes, strchr(file, '\n'), -1, 0, "", 0, NULL), g_free);
+    g_autoptr(GRegex) zeroes = g_regex_new("(?<=\\.[0-9])0(?=,|$)", G_REGEX_MULTILINE, 0, nullptr);
+    return arena_keep(f->arena, g_regex_replace_literal(zeroes, strchr(file, '\n'), -1, 0, "", 0, nullptr), g_free);
 }
 
 static void copy_table(Fixture *from, Fixture *to, size_t i, const char *name)

@@ -143,8 +143,8 @@ static void the_least_grants_serve_every_action(Fixture *f)
     make_twin(f, "counter", "twin");
     sql(f, "CREATE TABLE counter_old (id BIGINT PRIMARY KEY, n INTEGER NOT NULL)");
     write_file(f, "rows.csv", "id,n\n3,1\n4,1\n");
-    const char *schema = arena_printf(f->arena, "--schema %s_own", f->database), *login = NULL;
-    Roles roles = {0};
+    const char *schema = arena_printf(f->arena, "--schema %s_own", f->database), *login = nullptr;
+    Roles roles = {};
     for (size_t i = 0; i < G_N_ELEMENTS(plans); i++) {
         write_plan(f, "name = 'fix%zu', %s", i, plans[i]);
         if (login)
@@ -172,7 +172,7 @@ static void it_serves_a_staged_run_with_awkward_words(Fixture *f)
     assert_contains(runbook, "\n1\\. \\`\\`\\`sh batchfix clean\n");
     assert_lacks(runbook, "\033");
     assert_contains(runbook, json_text_at(plan_status(f, "fix"), "fingerprint"));
-    fixture_setenv(f, "BATCHFIX_DB", NULL);
+    fixture_setenv(f, "BATCHFIX_DB", nullptr);
     follow(f, runbook, "1 = 1");
     g_auto(GStrv) queries = g_strsplit(blocks_of(f, runbook, "sql", true)->pdata[0], ";", 0);
     assert_int_equal(rows_count(sql_rows(f, "%s", queries[0])), 16);

@@ -157,9 +157,9 @@ static void all_that_it_creates_is_named_batchfix(Fixture *f)
 static void session_holds_for_staging_and_every_thread(Fixture *f)
 {
     make_counters(f, "counter", 100);
-    const char *setting = per_engine(f, NULL, "current_setting('app.step')::int", "@step");
+    const char *setting = per_engine(f, nullptr, "current_setting('app.step')::int", "@step");
     write_plan(f, COUNT_UP "session = { [[%s]] }, where = [[id > %s]], update = { n = [[n + %s]] }",
-               per_engine(f, NULL, "SET app.step = '1'", "SET @step = 1"), setting, setting);
+               per_engine(f, nullptr, "SET app.step = '1'", "SET @step = 1"), setting, setting);
     batchfix(f, 0, "run fix.lua --yes --threads 3");
     assert_counted(f, "id > 1");
 }

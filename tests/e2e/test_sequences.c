@@ -1,17 +1,15 @@
 /* Named sequences, and the `number` of a plan. */
 #include "support/support.h"
 
-enum {
-    DRAWERS = 16,
-    WAVES = 4,
-    SEED = 7,
-};
+constexpr int DRAWERS = 16;
+constexpr int WAVES = 4;
+constexpr int SEED = 7;
 
 #define NUMBERED "table = 'counter', update = { doc = ':doc' }, number = { doc = 'memo' }, where = 'id > 1', "
 
 static int this_year(Fixture *f)
 {
-    return (int)g_ascii_strtoll(sql_text(f, "SELECT CURRENT_DATE"), NULL, 10);
+    return (int)g_ascii_strtoll(sql_text(f, "SELECT CURRENT_DATE"), nullptr, 10);
 }
 
 static void assert_next(Fixture *f, const char *arguments, const char *expected)

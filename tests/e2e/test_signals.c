@@ -13,7 +13,7 @@ static Program *start_dozing(Fixture *f, const char *fields, const char *command
 {
     make_counters(f, "counter", 3);
     sql(f, "CREATE FUNCTION doze(k BIGINT) RETURNS INTEGER %s",
-        per_engine(f, NULL, "LANGUAGE sql AS 'SELECT 0 FROM pg_sleep(600)'", "NO SQL RETURN SLEEP(600)"));
+        per_engine(f, nullptr, "LANGUAGE sql AS 'SELECT 0 FROM pg_sleep(600)'", "NO SQL RETURN SLEEP(600)"));
     write_plan(f, COUNT_UP "%s", fields);
     Program *program = batchfix_start(f, "%s fix.lua --yes --link same=%s", command, f->url);
     WAIT_UNTIL(!program_running(program) || count_sleepers(f));

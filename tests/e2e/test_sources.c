@@ -70,7 +70,7 @@ static void a_link_needs_only_to_read_and_has_its_own_password(Fixture *f)
     sql(f, "GRANT SELECT ON counter TO %s", reader);
     write_plan(f, COUNT_UP "from = { query = 'SELECT id FROM counter WHERE id > 4', link = 'replica' }");
     fixture_setenv(f, "BATCHFIX_PASSWORD_REPLICA", "link-secret");
-    batchfix(f, 0, "run fix.lua --yes --link 'replica=%s'", fixture_url_with(f, reader, NULL, 0));
+    batchfix(f, 0, "run fix.lua --yes --link 'replica=%s'", fixture_url_with(f, reader, nullptr, 0));
     assert_counted(f, "id > 4");
 }
 

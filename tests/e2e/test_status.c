@@ -111,8 +111,8 @@ static void a_cause_holds_no_value(Fixture *f)
 {
     make_counters(f, "counter", 2);
     sql(f, "ALTER TABLE counter ADD word VARCHAR(20)");
-    sql(f, "UPDATE counter SET word = CONCAT(id, '%s')", per_engine(f, NULL, "7777777777", "a7777777777"));
-    write_plan(f, COUNT_UP "update = { n = 'CAST(word AS %s)' }", per_engine(f, NULL, "INTEGER", "SIGNED"));
+    sql(f, "UPDATE counter SET word = CONCAT(id, '%s')", per_engine(f, nullptr, "7777777777", "a7777777777"));
+    write_plan(f, COUNT_UP "update = { n = 'CAST(word AS %s)' }", per_engine(f, nullptr, "INTEGER", "SIGNED"));
     run_plan(f, 4);
     assert_string_equal(causes(f), "2 id=1");
     assert_lacks(program_out(batchfix(f, 0, "report fix --no-values")), "7777777777");

@@ -15,7 +15,7 @@ static void make_plan(Fixture *f, const char *fields)
 
 static void open_gate(Fixture *f)
 {
-    WAIT_UNTIL(db_exec(f->db, "INSERT INTO gate VALUES (1)", NULL, NULL));
+    WAIT_UNTIL(db_exec(f->db, "INSERT INTO gate VALUES (1)", nullptr, nullptr));
 }
 
 static void await_duty(Fixture *f, const char *condition)
@@ -23,7 +23,7 @@ static void await_duty(Fixture *f, const char *condition)
     const char *query =
         arena_printf(f->arena, "SELECT 1 FROM batchfix_plan, batchfix_run WHERE holder_id > 0 AND %s", condition);
     for (size_t found = 0, tries = 0; !found; tries++) {
-        g_autoptr(Rows) rows = db_query(f->db, query, NULL);
+        g_autoptr(Rows) rows = db_query(f->db, query, nullptr);
         found = rows ? rows_count(rows) : 0;
         assert_in_range(tries, 0, 5000);
         g_usleep(10 * G_TIME_SPAN_MILLISECOND);
@@ -148,7 +148,7 @@ static void wake_harmlessly(Fixture *f, Program *frozen)
 
 static void frozen_while_staging(Fixture *f)
 {
-    Db *holder = NULL;
+    Db *holder = nullptr;
     Program *frozen = start_staging(f, &holder);
     freeze(f, frozen);
     sql_on(holder, "COMMIT");
@@ -184,7 +184,7 @@ static void frozen_at_the_question(Fixture *f)
     make_plan(f, "");
     Program *frozen = batchfix_start_on_terminal(f, "run fix.lua");
     program_await(frozen, "Fix 1,000 keys?");
-    WAIT_UNTIL(db_exec(f->db, "BEGIN EXCLUSIVE", NULL, NULL)); /* so that it freezes without the file's lock */
+    WAIT_UNTIL(db_exec(f->db, "BEGIN EXCLUSIVE", nullptr, nullptr)); /* so that it freezes without the file's lock */
     freeze(f, frozen);
     sql(f, "COMMIT");
     run_plan(f, 0);

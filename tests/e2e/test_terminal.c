@@ -130,7 +130,7 @@ static void users_text_cannot_steer_the_terminal(Fixture *f)
 static void help_and_version_need_no_database(Fixture *f)
 {
     static const char *const commands[] = {"stage", "run", "retry", "validate", "status", "backout"};
-    fixture_setenv(f, "BATCHFIX_DB", NULL);
+    fixture_setenv(f, "BATCHFIX_DB", nullptr);
     assert_true(g_regex_match_simple("^batchfix \\d+\\.\\d+", program_out(batchfix(f, 0, "--version")), 0, 0));
     const char *help = program_out(batchfix(f, 0, "--help"));
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {

@@ -175,7 +175,7 @@ static void a_validation_cannot_write(Fixture *f)
     if (f->product == DB_SQLITE)
         return;
     sql(f, "CREATE FUNCTION bump() RETURNS INTEGER %s",
-        per_engine(f, NULL, "LANGUAGE sql AS $$ UPDATE counter SET n = 5; SELECT 1 $$",
+        per_engine(f, nullptr, "LANGUAGE sql AS $$ UPDATE counter SET n = 5; SELECT 1 $$",
                    "DETERMINISTIC BEGIN UPDATE counter SET n = 5; RETURN 1; END"));
     assert_pre_fails(f, "it('calls', function() assert.equal(1, db.value 'SELECT bump()') end)");
 }

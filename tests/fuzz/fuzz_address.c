@@ -21,14 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     g_autofree char *rest = g_strndup((const char *)data + 1, size - 1);
     const char *text = arena_printf(arena, "%s%s", starts[data[0] % G_N_ELEMENTS(starts)], rest);
-    g_autoptr(Address) address = address_parse(text, NULL, &error);
+    g_autoptr(Address) address = address_parse(text, nullptr, &error);
     g_assert(address || error_is(error, ERROR_REFUSED));
     g_assert(redact(arena, text));
     if (address && g_uri_peek_scheme(text)) {
-        g_autoptr(Address) again = address_parse(address_display(address), NULL, NULL);
+        g_autoptr(Address) again = address_parse(address_display(address), nullptr, nullptr);
         g_assert(again && g_str_equal(address_display(again), address_display(address)));
     }
     return 0;

@@ -8,14 +8,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     g_autofree char *text = g_strndup((const char *)data + 1, size - 1);
     DateFormat format;
-    date_format_parse(text, &format, NULL);
+    date_format_parse(text, &format, nullptr);
     const DateOrder order = ORDER_DAY_FIRST + data[0] % 3;
     format = (DateFormat){order, data[0] & 128};
     Moment moment;
     if (!date_scan(text, &format, &moment) || (moment.has_date && !date_exists(&moment, order)))
         return 0;
-    g_autoptr(GString) first = g_string_new(NULL);
-    g_autoptr(GString) second = g_string_new(NULL);
+    g_autoptr(GString) first = g_string_new(nullptr);
+    g_autoptr(GString) second = g_string_new(nullptr);
     date_write(&moment, order, first);
     const bool scanned = date_scan(first->str, &format, &moment);
     g_assert(scanned && date_is_iso(first->str));

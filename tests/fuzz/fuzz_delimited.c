@@ -11,11 +11,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         .no_header = data[0] & 1,
         .no_quote = data[0] & 2,
         .trim = data[0] & 4,
-        .null = data[0] & 8 ? "\\N" : NULL,
-        .encoding = data[0] & 16 ? "UTF-16" : NULL,
-        .date_format = data[0] & 32 ? "DDMMYY" : NULL,
+        .null = data[0] & 8 ? "\\N" : nullptr,
+        .encoding = data[0] & 16 ? "UTF-16" : nullptr,
+        .date_format = data[0] & 32 ? "DDMMYY" : nullptr,
         .separator = data[0] & 64 ? ' ' : 0,
     };
-    read_through(data + 1, size - 1, &format, data[0] & 128 ? &known : NULL);
+    read_through(data + 1, size - 1, &format, data[0] & 128 ? &known : nullptr);
     return 0;
 }

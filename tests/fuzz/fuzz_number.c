@@ -4,7 +4,7 @@
 
 static char *digits_of(const char *text)
 {
-    GString *digits = g_string_new(NULL);
+    GString *digits = g_string_new(nullptr);
     for (; *text; text++) {
         if (g_ascii_isdigit(*text) && (digits->len || *text != '0'))
             g_string_append_c(digits, *text);
@@ -18,10 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Number number;
     if (!number_scan(text, &number))
         return 0;
-    g_autoptr(GString) plain = g_string_new(NULL);
+    g_autoptr(GString) plain = g_string_new(nullptr);
     number_write(&number, number.mark == ',' ? ',' : '.', plain);
     g_assert(!number.plain || strcmp(text, plain->str) == 0);
-    char *end = NULL;
+    char *end = nullptr;
     g_ascii_strtod(plain->str, &end);
     g_autofree char *before = digits_of(text);
     g_autofree char *after = digits_of(plain->str);

@@ -13,7 +13,7 @@ static inline TextInput *input_of(const uint8_t *data, size_t size)
     const bool written = file && fwrite(data, 1, size, file) == size && fflush(file) == 0;
     g_assert(written);
     g_autofree char *path = g_strdup_printf("/dev/fd/%d", fileno(file));
-    TextInput *input = text_input_open(path, NULL);
+    TextInput *input = text_input_open(path, nullptr);
     g_assert(input);
     (void)fclose(file);
     return input;
@@ -23,7 +23,7 @@ static inline TextInput *input_of(const uint8_t *data, size_t size)
 static inline void read_through(const uint8_t *data, size_t size, const TextFormat *format, const GPtrArray *known)
 {
     static const TypeFamily families[] = {TYPE_TEXT, TYPE_DECIMAL, TYPE_TIMESTAMP};
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     g_autoptr(TextInput) input = input_of(data, size);
     g_autoptr(TextReader) reader = text_reader_new(input, format, known, &error);
     if (!reader) {
@@ -39,14 +39,15 @@ static inline void read_through(const uint8_t *data, size_t size, const TextForm
     for (int64_t line = 0;; line = record.line) {
         error_clear(&error);
         const TextStep step = text_records_next(records, &record, &error);
-        g_assert((step == TEXT_BAD_LINE || step == TEXT_FAILED) == (error != NULL));
+        g_assert((step == TEXT_BAD_LINE || step == TEXT_FAILED) == (error != nullptr));
         if (step == TEXT_END || step == TEXT_FAILED)
             return;
         g_assert(record.line > line);
         g_free(text_record_raw(&record));
         for (size_t i = 0; record.values && i < width; i++) {
             const Value *value = &record.values[i];
-            g_assert(!value->data || (strlen(value->data) == value->length && g_utf8_validate(value->data, -1, NULL)));
+            g_assert(!value->data ||
+                     (strlen(value->data) == value->length && g_utf8_validate(value->data, -1, nullptr)));
         }
     }
 }

@@ -1,9 +1,7 @@
 #include "ledger/keys.h"
 #include "support/support.h"
 
-enum {
-    UNIVERSE = 60
-};
+constexpr int UNIVERSE = 60;
 
 static Keys random_keys(Arena *arena, GRand *random, bool *members)
 {

@@ -13,9 +13,9 @@ static int run_source(lua_State *lua)
 
 static Error *run_for(const char *source, double seconds)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     g_autoptr(Sandbox) sandbox = sandbox_new(&error);
-    assert_ok(sandbox != NULL, &error);
+    assert_ok(sandbox != nullptr, &error);
     sandbox_call(sandbox, run_source, (void *)source, seconds, &error);
     return error;
 }
@@ -32,7 +32,7 @@ static void assert_fails(const char *source, const char *part)
     assert_contains(error ? error->message : source, error ? part : "(an error)");
 }
 
-static void has_no_way_out(void **state G_GNUC_UNUSED)
+static void has_no_way_out([[maybe_unused]] void **state)
 {
     assert_fails("\nos.getenv('HOME')", "t.lua:2: \"os\" is not available in the sandbox");
     assert_runs("for _, name in ipairs { 'io', 'os', 'debug', 'package', 'dofile', 'loadfile', 'load', 'coroutine' } do"
@@ -46,7 +46,7 @@ static void has_no_way_out(void **state G_GNUC_UNUSED)
     assert_string_equal(error->detail, "printed: seen 1 NULL");
 }
 
-static void ends_every_endless_loop(void **state G_GNUC_UNUSED)
+static void ends_every_endless_loop([[maybe_unused]] void **state)
 {
     static const char *const loops[] = {
         "spin()",
@@ -67,7 +67,7 @@ static void ends_every_endless_loop(void **state G_GNUC_UNUSED)
         "('a'):rep(4000000):find(('a'):rep(2000000) .. 'b', 1, true)",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(loops); i++) {
-        g_autofree char *source = g_strconcat("local function spin() while true do end end; ", loops[i], NULL);
+        g_autofree char *source = g_strconcat("local function spin() while true do end end; ", loops[i], nullptr);
         g_autoptr(Error) error = run_for(source, SHORT_BUDGET);
         assert_contains(error ? error->message : loops[i], "t.lua:1: the Lua code ran too long");
         assert_true(error_is(error, ERROR_STATEMENT));
@@ -77,14 +77,14 @@ static void ends_every_endless_loop(void **state G_GNUC_UNUSED)
     assert_fails("table.insert(setmetatable({}, { __len = function() return 1 << 60 end }), 1, 1)", "__len");
 }
 
-static void caps_memory(void **state G_GNUC_UNUSED)
+static void caps_memory([[maybe_unused]] void **state)
 {
     assert_fails("local s = 'x' while true do s = s .. s end", "more than 32 MB of memory");
     assert_fails("local t = {} for i = 1, 1e9 do t[i] = i end", "more than 32 MB of memory");
     assert_runs("for i = 1, 100 do local _ = ('x'):rep(1000000) end");
 }
 
-static void leaves_patterns_as_they_are(void **state G_GNUC_UNUSED)
+static void leaves_patterns_as_they_are([[maybe_unused]] void **state)
 {
     assert_runs("assert(('  a b '):match('^%s*(.-)%s*$') == 'a b')"
                 "assert(('f(a(b))c'):match('%b()') == '(a(b))')"
@@ -101,7 +101,7 @@ static void leaves_patterns_as_they_are(void **state G_GNUC_UNUSED)
                 "  pcall(string.gsub, 'aab(a)b]', pattern, '') end");
 }
 
-static void is_the_same_everywhere(void **state G_GNUC_UNUSED)
+static void is_the_same_everywhere([[maybe_unused]] void **state)
 {
     assert_runs("local t, seen = { 'x', b = 1, ab = 1, a = 1, [10] = 1, [2.5] = 1, [true] = 1 }, ''"
                 "for k in pairs(t) do seen = seen .. tostring(k) .. ' ' t.b = nil end "
@@ -112,7 +112,7 @@ static void is_the_same_everywhere(void **state G_GNUC_UNUSED)
     assert_string_equal(first->message, second->message);
 }
 
-static void has_exact_decimals(void **state G_GNUC_UNUSED)
+static void has_exact_decimals([[maybe_unused]] void **state)
 {
     assert_runs("local d = decimal "
                 "assert(d('0.1') + '0.2' == d('0.30')) assert('1' - d('0.9') == d(0.1))"
@@ -141,5 +141,5 @@ int main(void)
         cmocka_unit_test(is_the_same_everywhere),
         cmocka_unit_test(has_exact_decimals),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

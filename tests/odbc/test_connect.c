@@ -15,14 +15,14 @@ static char *home;
 
 static void write_home_file(Fixture *f, const char *name, const char *contents)
 {
-    char *path = g_build_filename(home, name, NULL);
-    assert_true(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    char *path = g_build_filename(home, name, nullptr);
+    assert_true(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
     arena_keep(f->arena, arena_keep(f->arena, path, g_free), (GDestroyNotify)(void (*)(void))g_unlink);
 }
 
 static Address *parse(Fixture *f, const char *text, const char *link)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     Address *address = address_parse(text, link, &error);
     assert_ok(address, &error);
     return arena_keep(f->arena, address, (GDestroyNotify)address_free);
@@ -30,15 +30,15 @@ static Address *parse(Fixture *f, const char *text, const char *link)
 
 static void assert_connects(const Address *address)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     g_autoptr(Db) db = db_connect(address, &error);
     assert_ok(db, &error);
 }
 
 static const Error *assert_fails(Fixture *f, const char *text, ErrorClass class, const char *words)
 {
-    Error *error = NULL;
-    g_autoptr(Db) db = db_connect(parse(f, text, NULL), &error);
+    Error *error = nullptr;
+    g_autoptr(Db) db = db_connect(parse(f, text, nullptr), &error);
     if (db)
         fail_test("connected to %s", text);
     arena_keep(f->arena, error, (GDestroyNotify)error_free);
@@ -50,10 +50,10 @@ static const Error *assert_fails(Fixture *f, const char *text, ErrorClass class,
 
 static GUri *uri_of(Fixture *f, const char *url)
 {
-    return arena_keep(f->arena, g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL), (GDestroyNotify)g_uri_unref);
+    return arena_keep(f->arena, g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, nullptr), (GDestroyNotify)g_uri_unref);
 }
 
-static void refuses_bad_addresses_without_repeating_them(void **state G_GNUC_UNUSED)
+static void refuses_bad_addresses_without_repeating_them([[maybe_unused]] void **state)
 {
     static const char *const cases[][2] = {
         {"", "is empty"},
@@ -77,8 +77,8 @@ static void refuses_bad_addresses_without_repeating_them(void **state G_GNUC_UNU
         {"no_such_dsn", "no DSN \"no_such_dsn\""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Error) error = NULL;
-        assert_null(address_parse(cases[i][0], NULL, &error));
+        g_autoptr(Error) error = nullptr;
+        assert_null(address_parse(cases[i][0], nullptr, &error));
         assert_int_equal(error->class, ERROR_REFUSED);
         assert_contains(error->message, cases[i][1]);
         assert_lacks(error->message, "hush");
@@ -93,7 +93,7 @@ static void displays_no_password(Fixture *f)
         {"Driver={x y};Password={two;secret}}};UID=u;pqopt={password=x}", "Driver={x y};UID=u"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_string_equal(address_display(parse(f, cases[i][0], NULL)), cases[i][1]);
+        assert_string_equal(address_display(parse(f, cases[i][0], nullptr)), cases[i][1]);
     assert_string_equal(redact(f->arena, "one/secret two;secret}"), "*** ***");
 }
 
@@ -116,22 +116,23 @@ static Address *parse_with_variable(Fixture *f, const char *url, const char *lin
 static void takes_the_password_from_each_place_in_turn(Fixture *f)
 {
     const char *login = add_login(f, ODD_PASSWORD);
-    const char *bare = fixture_url_with(f, login, NULL, 0), *wrong = fixture_url_with(f, login, "wrong", 0);
-    assert_connects(parse(f, fixture_url_with(f, login, ODD_PASSWORD, 0), NULL));
-    assert_connects(parse_with_variable(f, wrong, NULL, "BATCHFIX_PASSWORD", ODD_PASSWORD));
+    const char *bare = fixture_url_with(f, login, nullptr, 0), *wrong = fixture_url_with(f, login, "wrong", 0);
+    assert_connects(parse(f, fixture_url_with(f, login, ODD_PASSWORD, 0), nullptr));
+    assert_connects(parse_with_variable(f, wrong, nullptr, "BATCHFIX_PASSWORD", ODD_PASSWORD));
     assert_connects(parse_with_variable(f, wrong, "old-db", "BATCHFIX_PASSWORD_OLD_DB", ODD_PASSWORD));
-    assert_null(db_connect(parse_with_variable(f, bare, "other", "BATCHFIX_PASSWORD", ODD_PASSWORD), NULL));
+    assert_null(db_connect(parse_with_variable(f, bare, "other", "BATCHFIX_PASSWORD", ODD_PASSWORD), nullptr));
 
-    Address *prompted = parse(f, bare, NULL);
+    Address *prompted = parse(f, bare, nullptr);
     assert_true(address_wants_password(prompted, assert_fails(f, bare, ERROR_FATAL, "cannot log in")));
-    assert_false(address_wants_password(parse(f, wrong, NULL), assert_fails(f, wrong, ERROR_FATAL, "cannot log in")));
+    assert_false(
+        address_wants_password(parse(f, wrong, nullptr), assert_fails(f, wrong, ERROR_FATAL, "cannot log in")));
     address_set_password(prompted, ODD_PASSWORD);
     assert_connects(prompted);
 
     write_home_file(f, ".pgpass", "*:*:*:*:" ODD_PASSWORD "\n");
     write_home_file(f, ".my.cnf",
                     "[client]\r\nskip-ssl\r\npassword = '" ODD_PASSWORD "' # mine\r\n[mysqldump]\r\npassword=no\r\n");
-    assert_connects(parse(f, bare, NULL));
+    assert_connects(parse(f, bare, nullptr));
     assert_fails(f, wrong, ERROR_FATAL, "cannot log in");
 }
 
@@ -139,7 +140,7 @@ static void takes_a_password_with_blanks_at_its_ends(Fixture *f)
 {
     const char *url = fixture_url_with(f, add_login(f, " a b "), " a b ", 0);
     if (f->product == DB_POSTGRESQL)
-        assert_connects(parse(f, url, NULL));
+        assert_connects(parse(f, url, nullptr));
     else
         assert_contains(assert_fails(f, url, ERROR_FATAL, "cannot log in")->hint, "blank");
 }
@@ -151,9 +152,10 @@ static void forces_safe_settings_on_a_dsn_and_a_connection_string(Fixture *f)
         GUri *uri = uri_of(f, f->url);
         attributes = arena_printf(
             f->arena, "%s;Servername=%s;Port=%d;Database=%s;%s=%s;Password=%s",
-            per_engine(f, NULL, "Driver=PostgreSQL Unicode;Protocol=7.4-1;LFConversion=1;ConnSettings=set jit to off",
+            per_engine(f, nullptr,
+                       "Driver=PostgreSQL Unicode;Protocol=7.4-1;LFConversion=1;ConnSettings=set jit to off",
                        "Driver=MariaDB Unicode;CHARSET=latin1;OPTIONS=67108864"),
-            g_uri_get_host(uri), g_uri_get_port(uri), f->database, per_engine(f, NULL, "Username", "UID"),
+            g_uri_get_host(uri), g_uri_get_port(uri), f->database, per_engine(f, nullptr, "Username", "UID"),
             g_uri_get_user(uri), g_uri_get_password(uri));
     }
     const char *dsn = per_engine(f, "lite", "post", "maria");
@@ -167,9 +169,9 @@ static void forces_safe_settings_on_a_dsn_and_a_connection_string(Fixture *f)
         sql(f, "BEGIN");
         sql(f, "INSERT INTO t VALUES (1, 1)");
         sql(f, "SAVEPOINT s");
-        assert_false(db_exec(f->db, "INSERT INTO t VALUES (2, 9)", NULL, NULL));
+        assert_false(db_exec(f->db, "INSERT INTO t VALUES (2, 9)", nullptr, nullptr));
         sql(f, "ROLLBACK TO SAVEPOINT s");
-        assert_true(db_exec(f->db, "UPDATE t SET up = 1", &matched, NULL) && matched == 1);
+        assert_true(db_exec(f->db, "UPDATE t SET up = 1", &matched, nullptr) && matched == 1);
         sql(f, "ROLLBACK");
         if (f->product == DB_POSTGRESQL)
             assert_sql(f, "off", "SHOW jit");
@@ -215,14 +217,14 @@ static void names_the_step_that_failed(Fixture *f)
     assert_fails(f, arena_printf(f->arena, "%s://u@/d?host=%s/tls", scheme, f->folder), ERROR_CONNECTION,
                  "cannot reach");
     f->database = "no such;database";
-    assert_fails(f, fixture_url_with(f, NULL, NULL, 0), ERROR_FATAL, "cannot open the database");
+    assert_fails(f, fixture_url_with(f, nullptr, nullptr, 0), ERROR_FATAL, "cannot open the database");
 }
 
 static void probes_a_silent_network(Fixture *f)
 {
     int probed = 0;
     for (int socket = 0; socket < 256; socket++) {
-        struct sockaddr_in peer = {0};
+        struct sockaddr_in peer = {};
         socklen_t size = sizeof peer;
         int on = 0, idle = 0;
         if (getpeername(socket, (struct sockaddr *)&peer, &size) != 0 ||
@@ -249,12 +251,12 @@ static void make_certificate(Fixture *f, const char *name, const char *options)
 /* The server's certificate is for 127.0.0.2, which counts as another host. It listens on 127.0.0.3 too. */
 static const char *start_server(Fixture *f, bool with_tls)
 {
-    const char *listen = per_engine(f, NULL, "--set \"listen_addresses='127.0.0.1,127.0.0.2,127.0.0.3'\"",
+    const char *listen = per_engine(f, nullptr, "--set \"listen_addresses='127.0.0.1,127.0.0.2,127.0.0.3'\"",
                                     "--set bind_address=127.0.0.1,127.0.0.2,127.0.0.3");
-    const char *engine = per_engine(f, NULL, "postgresql", "mariadb");
+    const char *engine = per_engine(f, nullptr, "postgresql", "mariadb");
     if (!with_tls)
         return server_start(f, "%s --set %s %s", listen,
-                            per_engine(f, NULL, "\"unix_socket_directories='.'\"", "skip_ssl"), engine)[0];
+                            per_engine(f, nullptr, "\"unix_socket_directories='.'\"", "skip_ssl"), engine)[0];
     make_certificate(f, "ca", "");
     make_certificate(f, "stranger", "");
     make_certificate(f, "server", "-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.2");
@@ -262,7 +264,7 @@ static const char *start_server(Fixture *f, bool with_tls)
     assert_int_equal(g_chmod(f->folder, 0711), 0);
     if (geteuid() == 0)
         assert_int_equal(chown(fixture_path(f, "server.key"), getpwnam("nobody")->pw_uid, (gid_t)-1), 0);
-    const char *suffix = per_engine(f, NULL, "_file", "");
+    const char *suffix = per_engine(f, nullptr, "_file", "");
     return server_start(f,
                         "%s --set ssl=on --set \"ssl_cert%s='%s/server.crt'\" --set \"ssl_key%s='%s/server.key'\" "
                         "--set \"ssl_ca%s='%s/ca.crt'\" %s",
@@ -283,7 +285,7 @@ static bool is_encrypted(Fixture *f, const char *url)
 {
     f->db = fixture_connect_to(f, url);
     return sql_int(f, "%s",
-                   per_engine(f, NULL, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+                   per_engine(f, nullptr, "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
                               "SELECT variable_value <> '' FROM information_schema.session_status "
                               "WHERE variable_name = 'SSL_CIPHER'"));
 }
@@ -334,7 +336,7 @@ static void needs_tls_only_for_another_host(Fixture *f)
     assert_false(is_encrypted(f, url_at(f, server, "[::ffff:127.0.0.1]", "sslmode=disable")));
     assert_false(is_encrypted(f, server));
     const char *socket = sql_text(f, "%s",
-                                  per_engine(f, NULL, "SELECT 'host=' || current_setting('data_directory')",
+                                  per_engine(f, nullptr, "SELECT 'host=' || current_setting('data_directory')",
                                              "SELECT CONCAT('socket=', @@socket)"));
     assert_false(is_encrypted(f, url_at(f, server, "", socket)));
     assert_true(scripts_reach(f, url_at(f, server, "", socket)));
@@ -342,8 +344,8 @@ static void needs_tls_only_for_another_host(Fixture *f)
 
 int main(void)
 {
-    home = g_dir_make_tmp("batchfix-home-XXXXXX", NULL);
-    g_autofree char *dsns = g_build_filename(home, "odbc.ini", NULL);
+    home = g_dir_make_tmp("batchfix-home-XXXXXX", nullptr);
+    g_autofree char *dsns = g_build_filename(home, "odbc.ini", nullptr);
     g_setenv("HOME", home, true);
     g_setenv("ODBCINI", dsns, true);
     g_unsetenv("BATCHFIX_PASSWORD");

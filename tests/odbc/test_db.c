@@ -7,8 +7,8 @@
 
 static const Error *failure_on(Fixture *f, Db *db, const char *statement, ErrorClass class)
 {
-    Error *error = NULL;
-    if (db_exec(db, statement, NULL, &error))
+    Error *error = nullptr;
+    if (db_exec(db, statement, nullptr, &error))
         fail_test("did not fail: %s", statement);
     arena_keep(f->arena, error, (GDestroyNotify)error_free);
     if (error->class != class)
@@ -25,7 +25,7 @@ static const Error *failure(Fixture *f, const char *statement, ErrorClass class)
 
 static int64_t changed_by(Fixture *f, const char *statement)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     int64_t changed = -2;
     assert_ok(db_exec(f->db, statement, &changed, &error), &error);
     return changed;
@@ -47,7 +47,7 @@ static void assert_same_value(const Value *actual, const Value *expected)
 static Value random_value(Fixture *f, GRand *random, ValueKind kind, size_t length)
 {
     static const char *const pieces[] = {"'", "\\", "?", "{", ";", "--", "\r\n", "é", "😀", "\x01", "x"};
-    GString *data = g_string_new(NULL);
+    GString *data = g_string_new(nullptr);
     while (data->len < length) {
         if (kind == VALUE_BYTES)
             g_string_append_c(data, (char)g_rand_int_range(random, 0, 256));
@@ -66,7 +66,7 @@ static void values_come_back_as_they_went(Fixture *f)
         const Value values[] = {random_value(f, random, VALUE_TEXT, lengths[i]),
                                 random_value(f, random, VALUE_BYTES, lengths[i]),
                                 value_of(VALUE_INTEGER, i % 2 ? "-9223372036854775808" : "9007199254740993"),
-                                value_of(VALUE_FLOAT, "-2.5"), value_of(VALUE_NULL, NULL)};
+                                value_of(VALUE_FLOAT, "-2.5"), value_of(VALUE_NULL, nullptr)};
         GPtrArray *tokens = arena_list(f->arena);
         for (size_t j = 0; j < G_N_ELEMENTS(values); j++)
             g_ptr_array_add(tokens, (char *)bind_value(f->arena, &values[j]));
@@ -98,12 +98,12 @@ static void refuses_values_that_would_be_garbled(Fixture *f)
     failure(f, arena_printf(f->arena, "SELECT %s", bound(f, VALUE_INTEGER, "9223372036854775808")), ERROR_DATA);
 }
 
-static void shows_bound_values_as_literals(void **state G_GNUC_UNUSED)
+static void shows_bound_values_as_literals([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     const Value bytes = {VALUE_BYTES, "\0\xff", 2}, number = value_of(VALUE_INTEGER, "-1");
     assert_string_equal(bind_display(arena, arena_printf(arena, "%s, %s, %s, 1-%s, \"\x01\"", bind_text(arena, "it's"),
-                                                         bind_text(arena, NULL), bind_value(arena, &bytes),
+                                                         bind_text(arena, nullptr), bind_value(arena, &bytes),
                                                          bind_value(arena, &number))),
                         "'it''s', NULL, X'00FF', 1- -1, \"\x01\"");
 }
@@ -138,7 +138,7 @@ static void leaves_transactions_to_sql(Fixture *f)
 static void closing_rolls_back_and_unlocks(Fixture *f)
 {
     make_counters(f, "t", 1);
-    Db *other = db_connect(f->address, NULL);
+    Db *other = db_connect(f->address, nullptr);
     sql_on(other, "BEGIN");
     sql_on(other, "UPDATE t SET n = 5");
     db_close(other);
@@ -192,7 +192,7 @@ static void a_lock_or_a_timeout_is_contention(Fixture *f)
                ERROR_CONTENTION);
     if (f->product != DB_SQLITE)
         failure_on(f, other,
-                   per_engine(f, NULL, "SET LOCAL statement_timeout = 10; UPDATE t SET n = 2",
+                   per_engine(f, nullptr, "SET LOCAL statement_timeout = 10; UPDATE t SET n = 2",
                               "SET STATEMENT max_statement_time = 0.01 FOR UPDATE t SET n = 2"),
                    ERROR_CONTENTION);
 }
@@ -200,7 +200,7 @@ static void a_lock_or_a_timeout_is_contention(Fixture *f)
 static void a_lost_connection_never_commits(Fixture *f)
 {
     sql(f, "BEGIN");
-    failure(f, per_engine(f, NULL, "SELECT pg_terminate_backend(pg_backend_pid())", "KILL CONNECTION_ID()"),
+    failure(f, per_engine(f, nullptr, "SELECT pg_terminate_backend(pg_backend_pid())", "KILL CONNECTION_ID()"),
             f->product == DB_MYSQL ? ERROR_CONTENTION : ERROR_CONNECTION); /* MySQL calls it an interruption */
     for (int i = 0; i < 3; i++)
         failure(f, "COMMIT", ERROR_CONNECTION);
@@ -230,11 +230,11 @@ static void a_locked_catalog_is_not_an_empty_one(Fixture *f)
     make_counters(f, "t", 1);
     Db *other = fixture_connect(f);
     sql(f, "BEGIN EXCLUSIVE");
-    g_autoptr(Error) error = NULL;
-    assert_null(db_ask(other, ASK_TABLES, NULL, NULL, NULL, &error));
+    g_autoptr(Error) error = nullptr;
+    assert_null(db_ask(other, ASK_TABLES, nullptr, nullptr, nullptr, &error));
     assert_int_equal(error->class, ERROR_CONTENTION);
     sql(f, "COMMIT");
-    g_autoptr(Rows) tables = db_ask(other, ASK_TABLES, NULL, NULL, NULL, &error);
+    g_autoptr(Rows) tables = db_ask(other, ASK_TABLES, nullptr, nullptr, nullptr, &error);
     assert_int_equal(rows_count(tables), 1);
     sql(f, "DROP TABLE t"); /* no lock is left */
 }
@@ -275,14 +275,14 @@ static void runs_a_statement_for_each_row(Fixture *f)
         sql(f, "CREATE TABLE t%d (id BIGINT PRIMARY KEY, s TEXT, b %s)", i, per_engine(f, "BLOB", "bytea", "BLOB"));
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     g_autoptr(Rows) rows = rows_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     for (int i = 0; i < 3; i++)
         rows_add_column(rows, "");
     sql(f, "BEGIN");
     for (int i = 0; i < 1200; i++) {
         const Value row[] = {value_of(i % 500 == 7 ? VALUE_TEXT : VALUE_INTEGER, arena_printf(f->arena, "%d", i)),
-                             i % 5 ? random_value(f, random, VALUE_TEXT, i == 99 ? 20000 : i % 9) : (Value){0},
-                             i % 7 ? random_value(f, random, VALUE_BYTES, i % 4) : (Value){0}};
+                             i % 5 ? random_value(f, random, VALUE_TEXT, i == 99 ? 20000 : i % 9) : (Value){},
+                             i % 7 ? random_value(f, random, VALUE_BYTES, i % 4) : (Value){}};
         for (size_t j = 0; j < G_N_ELEMENTS(row); j++)
             rows_add_value(rows, row[j]);
         sql(f, "INSERT INTO t1 VALUES (%d, %s, %s)", i, bind_value(f->arena, &row[1]), bind_value(f->arena, &row[2]));
@@ -304,7 +304,7 @@ static void an_error_in_an_array_is_never_lost(Fixture *f)
     for (int i = 0; i < 2000; i++)
         rows_add_value(rows, value_of(VALUE_TEXT, i == 1003 ? "b" : "a"));
     for (size_t i = 0; i < G_N_ELEMENTS(statements); i++) {
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         sql(f, "BEGIN");
         assert_false(db_exec_each(f->db, statements[i], rows, &error));
         assert_int_equal(error->class, ERROR_DATA);
@@ -336,7 +336,7 @@ static void *keep_cancelling(void *pointer)
     Canceller *canceller = pointer;
     for (; !canceller->done; g_usleep(20000))
         db_cancel(canceller->db);
-    return NULL;
+    return nullptr;
 }
 
 static void another_thread_can_cancel(Fixture *f)
@@ -345,12 +345,12 @@ static void another_thread_can_cancel(Fixture *f)
     sql(f, "BEGIN");
     sql(f, "UPDATE t SET n = 1");
     Canceller canceller = {fixture_connect(f), false};
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     pthread_t thread;
-    pthread_create(&thread, NULL, keep_cancelling, &canceller);
-    const bool succeeded = db_exec(canceller.db, "UPDATE t SET n = 2", NULL, &error);
+    pthread_create(&thread, nullptr, keep_cancelling, &canceller);
+    const bool succeeded = db_exec(canceller.db, "UPDATE t SET n = 2", nullptr, &error);
     canceller.done = true;
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     assert_true(!succeeded && error->class == ERROR_STOPPED);
     db_cancel(canceller.db);
     sql_on(canceller.db, "SELECT n FROM t");

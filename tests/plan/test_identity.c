@@ -12,12 +12,12 @@ static const char *digest(Fixture *f, const Plan *plan)
 
 static const char *digest_of_file(Fixture *f, const char *source)
 {
-    return digest(f, plan_of_file(f, source, NULL));
+    return digest(f, plan_of_file(f, source, nullptr));
 }
 
 static const char *compared(Fixture *f, const Plan *stored, const Plan *given, PlanChange expected)
 {
-    char *description = NULL;
+    char *description = nullptr;
     const PlanChange change = plan_compare(stored, given, &description);
     if (change != expected)
         fail_test("change %d instead of %d: %s", change, expected, description);
@@ -33,7 +33,7 @@ static void restores_without_its_files(Fixture *f)
                                     "  from = { file = 'a.csv' }, pre = 'check.lua', params = { a = 1, b = 2 } }",
                                     SETTINGS("a=5"));
     assert_int_equal(g_remove(sql) + g_remove(check), 0);
-    const Plan *again = restored(f, plan, NULL);
+    const Plan *again = restored(f, plan, nullptr);
     assert_string_equal(again->where, "name = 'Zoë'");
     assert_string_equal(again->origin, "fix");
     assert_true(g_path_is_absolute(again->source.files->pdata[0]));
@@ -42,8 +42,8 @@ static void restores_without_its_files(Fixture *f)
     assert_string_equal(compared(f, plan, again, CHANGE_NONE), "");
     assert_string_equal(compared(f, plan, restored(f, plan, SETTINGS("b=3")), CHANGE_ACCEPTABLE), "params.b: 2 -> 3");
 
-    g_autoptr(Error) error = NULL;
-    assert_null(plan_restore("{\"format\": 1", NULL, &error));
+    g_autoptr(Error) error = nullptr;
+    assert_null(plan_restore("{\"format\": 1", nullptr, &error));
     assert_contains(error->message, "damaged");
 }
 
@@ -51,12 +51,12 @@ static void ignores_how_a_file_was_saved(Fixture *f)
 {
     const char *fields = "table = 't', delete = true, where = sql_file 'w.sql', pre = function() end";
     save(f, "plans/w.sql", "a = 1\nAND b = 2\n");
-    const Plan *clean = plan_of_file(f, arena_printf(f->arena, "return {\n%s, guard = [[x\ny]] }\n", fields), NULL);
+    const Plan *clean = plan_of_file(f, arena_printf(f->arena, "return {\n%s, guard = [[x\ny]] }\n", fields), nullptr);
     save(f, "plans/w.sql",
          "\xEF\xBB\xBF"
          "a = 1\r\nAND b = 2\r\n");
-    const Plan *saved =
-        plan_of_file(f, arena_printf(f->arena, "\xEF\xBB\xBFreturn {\r\n%s, guard = [[x\r\ny]] }\r\n", fields), NULL);
+    const Plan *saved = plan_of_file(
+        f, arena_printf(f->arena, "\xEF\xBB\xBFreturn {\r\n%s, guard = [[x\r\ny]] }\r\n", fields), nullptr);
     compared(f, clean, saved, CHANGE_NONE);
     assert_string_equal(digest(f, clean), digest(f, saved));
 }

@@ -67,7 +67,7 @@ static void assert_parameter(const Plan *plan, guint index, ValueKind kind, cons
 static void keeps_numbers_exact(Fixture *f)
 {
     const char *source = "return { " UPDATE "params = { d = '5', c = true, b = 7, a = 1.1 } }";
-    const Plan *plan = plan_of_file(f, source, NULL);
+    const Plan *plan = plan_of_file(f, source, nullptr);
     assert_parameter(plan, 0, VALUE_DECIMAL, "1.1");
     assert_parameter(plan, 1, VALUE_INTEGER, "7");
     plan = plan_of_file(f, source, SETTINGS("a=2", "b=-8", "c=false", "d=x=007"));
@@ -160,23 +160,25 @@ static const char *const faults[][2] = {
 static void refuses_each_fault(Fixture *f)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)
-        assert_contains(refusal_of_file(f, arena_printf(f->arena, "return { %s }", faults[i][0]), NULL), faults[i][1]);
+        assert_contains(refusal_of_file(f, arena_printf(f->arena, "return { %s }", faults[i][0]), nullptr),
+                        faults[i][1]);
 }
 
 static void refuses_what_is_no_plan(Fixture *f)
 {
-    assert_contains(refusal_of_file(f, "", NULL), "must return a table");
-    assert_contains(refusal_of_file(f, "return {\n a = 1\n b = 2 }", NULL), "plans/fix.lua:3: '}' expected");
-    assert_contains(refusal_of_file(f, "\n-- caf\xe9\nreturn {}", NULL), "line 2 is not UTF-8");
-    assert_contains(refusal_of_file(f, "local t = {} t.t = t return t", NULL), "holds itself");
-    assert_contains(refusal_of_file(f, "local t = {} for _ = 1, 50 do t = { t, t } end return t", NULL), "too large");
-    assert_contains(refusal_of_file(f, arena_printf(f->arena, "%5000000s", ""), NULL), "4 MB");
-    assert_contains(refusal_of_file(f, "while true do end", NULL), "loop without end");
+    assert_contains(refusal_of_file(f, "", nullptr), "must return a table");
+    assert_contains(refusal_of_file(f, "return {\n a = 1\n b = 2 }", nullptr), "plans/fix.lua:3: '}' expected");
+    assert_contains(refusal_of_file(f, "\n-- caf\xe9\nreturn {}", nullptr), "line 2 is not UTF-8");
+    assert_contains(refusal_of_file(f, "local t = {} t.t = t return t", nullptr), "holds itself");
+    assert_contains(refusal_of_file(f, "local t = {} for _ = 1, 50 do t = { t, t } end return t", nullptr),
+                    "too large");
+    assert_contains(refusal_of_file(f, arena_printf(f->arena, "%5000000s", ""), nullptr), "4 MB");
+    assert_contains(refusal_of_file(f, "while true do end", nullptr), "loop without end");
     save(f, "plans/bad.lua", "it('x', function()");
-    assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", NULL),
+    assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", nullptr),
                     "post: bad.lua:1: 'end' expected");
     save(f, "plans/bad.lua", "it('x', function() assert.no_rows(sql_file 'gone.sql') end)");
-    assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", NULL), "gone.sql");
+    assert_contains(refusal_of_file(f, "return { " UPDATE "post = 'bad.lua' }", nullptr), "gone.sql");
 }
 
 /* Every field, with every kind of value, is taken or refused. */
@@ -212,7 +214,7 @@ static void survives_any_value_anywhere(Fixture *f)
         for (size_t j = 0; j < G_N_ELEMENTS(values); j++) {
             g_autoptr(GString) source = g_string_new(arena_printf(f->arena, "return { table = 't', %s }", places[i]));
             g_string_replace(source, "@", values[j], 0);
-            g_autoptr(Error) error = NULL;
+            g_autoptr(Error) error = nullptr;
             g_autoptr(Plan) plan = plan_from_source("fix", source->str, &error);
             assert_true(plan ? !error : error_is(error, ERROR_REFUSED));
         }

@@ -9,22 +9,22 @@ typedef struct {
 
 static RowFunction *function_of(Fixture *f, const char *body)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const char *source = arena_printf(f->arena,
                                       "local own = { factor = 2.5 }\n"
                                       "return { table = 't', where = 'w', params = own, sets = { 'a', 'b' },\n"
                                       "update = function(row) %s end }",
                                       body);
     RowFunction *function =
-        row_function_new(restored(f, plan_of_file(f, source, SETTINGS("factor=1.1")), NULL), &error);
-    assert_ok(function != NULL, &error);
+        row_function_new(restored(f, plan_of_file(f, source, SETTINGS("factor=1.1")), nullptr), &error);
+    assert_ok(function != nullptr, &error);
     return arena_keep(f->arena, function, (GDestroyNotify)row_function_free);
 }
 
 static Outcome call(Fixture *f, RowFunction *function, Value price)
 {
     g_autoptr(Rows) rows = rows_new();
-    Outcome outcome = {0};
+    Outcome outcome = {};
     rows_add_column(rows, "price");
     rows_add_value(rows, price);
     const bool succeeded = row_function_call(function, rows, 0, f->arena, outcome.values, outcome.assigned,
@@ -37,7 +37,7 @@ static Outcome call(Fixture *f, RowFunction *function, Value price)
 static void gives_values_back_unchanged(Fixture *f)
 {
     const Value values[] = {
-        value_of(VALUE_NULL, NULL),
+        value_of(VALUE_NULL, nullptr),
         value_of(VALUE_TEXT, "Zoë"),
         value_of(VALUE_BOOLEAN, "0"),
         value_of(VALUE_INTEGER, "-9223372036854775808"),
@@ -64,7 +64,7 @@ static void sees_the_parameters_as_set(Fixture *f)
     assert_string_equal(outcome.values[0].data, "21.95");
     assert_string_equal(outcome.values[1].data, "1.1");
     assert_string_equal(call(f, function, value_of(VALUE_FLOAT, "19.95")).values[0].data, "21.95");
-    assert_true(call(f, function, value_of(VALUE_NULL, NULL)).skipped);
+    assert_true(call(f, function, value_of(VALUE_NULL, nullptr)).skipped);
 }
 
 static void tells_a_bad_key_from_a_bad_function(Fixture *f)

@@ -8,7 +8,7 @@ static Rows *query_fixture(void *context, const ValidationQuery *query, Error **
     Fixture *f = context;
     if (g_strcmp0(query->link, "down") == 0) {
         error_set(error, ERROR_CONNECTION, "the link is down");
-        return NULL;
+        return nullptr;
     }
     g_autoptr(GString) sql = g_string_new(query->sql);
     for (size_t i = 0; i < query->argument_count; i++)
@@ -30,9 +30,9 @@ static ValidationHost new_host(Fixture *f)
 /* A line for each test: "name: ok", or "name: " and the message. */
 static const char *validate(Fixture *f, const Plan *plan, Phase phase, const ValidationHost *host)
 {
-    g_autoptr(Error) error = NULL;
-    const GPtrArray *results = script_validate(restored(f, plan, NULL), phase, host, f->arena, &error);
-    assert_ok(results != NULL, &error);
+    g_autoptr(Error) error = nullptr;
+    const GPtrArray *results = script_validate(restored(f, plan, nullptr), phase, host, f->arena, &error);
+    assert_ok(results != nullptr, &error);
     GPtrArray *lines = arena_list(f->arena);
     FOR_EACH (const ValidationResult, result, results)
         arena_add(f->arena, lines, "%s: %s", result->name, result->passed ? "ok" : result->message);
@@ -144,7 +144,7 @@ static void queries_the_database(Fixture *f)
 
 static void stops_when_the_host_cannot_go_on(Fixture *f)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const ValidationHost host = new_host(f);
     const Plan *plan = plan_with(f, "it('t', function() pcall(db.link('down').value, 'SELECT 1') assert(true) end)");
     assert_null(script_validate(plan, PHASE_PRE, &host, f->arena, &error));

@@ -18,7 +18,7 @@ static void check(const Case *cases, size_t count, Answer answer)
 {
     for (const Case *c = cases; c < cases + count; c++) {
         g_autoptr(Arena) arena = arena_new();
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         const char *actual = answer(arena, c, &error), *expected = c->expected ? c->expected : c->sql;
         if (!actual)
             assert_int_equal(error->class, ERROR_REFUSED);
@@ -32,10 +32,10 @@ static void check(const Case *cases, size_t count, Answer answer)
 static const char *split(Arena *arena, const Case *c, Error **error)
 {
     const GPtrArray *statements = scanner_split(arena, c->syntax, c->sql, error);
-    return statements ? arena_join(arena, statements, "|") : NULL;
+    return statements ? arena_join(arena, statements, "|") : nullptr;
 }
 
-static void splits_at_semicolons_outside_quotes_and_comments(void **state G_GNUC_UNUSED)
+static void splits_at_semicolons_outside_quotes_and_comments([[maybe_unused]] void **state)
 {
     static const Case cases[] = {
         {&sqlite, "\xEF\xBB\xBF-- it's;\r\nA\r\n1;;\r\nB /* ; */ 2; -- end", "A\n1|B 2"},
@@ -52,40 +52,40 @@ static void splits_at_semicolons_outside_quotes_and_comments(void **state G_GNUC
     CHECK(cases, split);
 }
 
-static void keeps_a_block_in_one_statement(void **state G_GNUC_UNUSED)
+static void keeps_a_block_in_one_statement([[maybe_unused]] void **state)
 {
     static const Case blocks[] = {
         {&sqlite, "CREATE TRIGGER t AFTER UPDATE OF begin ON a BEGIN SELECT CASE WHEN 1 THEN NEW.end END; B; END",
-         NULL},
+         nullptr},
         {&postgresql, "CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT 1; SELECT CASE WHEN a THEN 2 END; END",
-         NULL},
-        {&postgresql, "CREATE RULE r AS ON INSERT TO t DO (A; B)", NULL},
-        {&postgresql, "CREATE TRIGGER begin AFTER INSERT ON t EXECUTE FUNCTION f()", NULL},
-        {&mariadb, "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN END; BEGIN A; END; END", NULL},
-        {&mariadb, "CASE WHEN a THEN 1 END", NULL},
-        {&mariadb, "IF(a, 1, 2)", NULL},
-        {&mariadb, "IF (a) THEN SET b = IF(c, 1, 2); ELSE IF d THEN E; END IF; END IF", NULL},
-        {&mariadb, "CREATE TRIGGER t BEFORE INSERT ON a FOR EACH ROW IF NEW.n THEN SET NEW.n = 1; END IF", NULL},
+         nullptr},
+        {&postgresql, "CREATE RULE r AS ON INSERT TO t DO (A; B)", nullptr},
+        {&postgresql, "CREATE TRIGGER begin AFTER INSERT ON t EXECUTE FUNCTION f()", nullptr},
+        {&mariadb, "BEGIN NOT ATOMIC DECLARE EXIT HANDLER FOR SQLEXCEPTION BEGIN END; BEGIN A; END; END", nullptr},
+        {&mariadb, "CASE WHEN a THEN 1 END", nullptr},
+        {&mariadb, "IF(a, 1, 2)", nullptr},
+        {&mariadb, "IF (a) THEN SET b = IF(c, 1, 2); ELSE IF d THEN E; END IF; END IF", nullptr},
+        {&mariadb, "CREATE TRIGGER t BEFORE INSERT ON a FOR EACH ROW IF NEW.n THEN SET NEW.n = 1; END IF", nullptr},
         {&mariadb,
          "CREATE DEFINER = a@b PROCEDURE IF NOT EXISTS p() x:BEGIN CASE a WHEN 1 THEN B; ELSE C; END CASE; "
          "l: LOOP LEAVE l; END LOOP l; REPEAT SET s = REPEAT('a', 2); UNTIL 1 END REPEAT; "
          "WHILE a DO SELECT CASE WHEN a THEN IF(a, 1, 2) END FROM (A) FOR UPDATE; END WHILE; "
          "FOR i IN 1..3 DO A; END FOR; END x",
-         NULL},
+         nullptr},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++) {
-        g_autofree char *sql = g_strconcat(blocks[i].sql, "; COMMIT", NULL);
-        g_autofree char *expected = g_strconcat(blocks[i].sql, "|COMMIT", NULL);
+        g_autofree char *sql = g_strconcat(blocks[i].sql, "; COMMIT", nullptr);
+        g_autofree char *expected = g_strconcat(blocks[i].sql, "|COMMIT", nullptr);
         check(&(Case){blocks[i].syntax, sql, expected}, 1, split);
     }
 }
 
-static const char *show(const Placeholder *p, Arena *arena, void *context G_GNUC_UNUSED, Error **error)
+static const char *show(const Placeholder *p, Arena *arena, [[maybe_unused]] void *context, Error **error)
 {
     static const char *const usages[] = {"", " ordering", " arithmetic"};
     if (g_strcmp0(p->name, "unknown") == 0) {
         error_set(error, ERROR_REFUSED, "no such name");
-        return NULL;
+        return nullptr;
     }
     if (g_strcmp0(p->name, "word") == 0 || g_strcmp0(p->name, "minus") == 0)
         return p->name[0] == 'w' ? "w" : "-1";
@@ -96,14 +96,14 @@ static const char *show(const Placeholder *p, Arena *arena, void *context G_GNUC
 
 static const char *expand(Arena *arena, const Case *c, Error **error)
 {
-    return scanner_expand(arena, c->syntax, c->sql, show, NULL, error);
+    return scanner_expand(arena, c->syntax, c->sql, show, nullptr, error);
 }
 
-static void finds_placeholders_and_nothing_like_them(void **state G_GNUC_UNUSED)
+static void finds_placeholders_and_nothing_like_them([[maybe_unused]] void **state)
 {
     static const Case cases[] = {
         {&postgresql, "a=:x AND b = ? -- :y\n;", "a=<x> AND b = <?>"},
-        {&postgresql, "a::text, ':x ?', \":x\", $$:x$$, a[1:n], a[lo:hi], a[f(1):n], f(a := 1), o('k':v)", NULL},
+        {&postgresql, "a::text, ':x ?', \":x\", $$:x$$, a[1:n], a[lo:hi], a[f(1):n], f(a := 1), o('k':v)", nullptr},
         {&postgresql, ":x::date, a[:i], ARRAY[:a, :b], a[1 : :n]", "<x>::date, a[<i>], ARRAY[<a>, <b>], a[1 : <n>]"},
         {&mariadb, "x:BEGIN SET @a:=:v; END", "x:BEGIN SET @a:=<v>; END"},
         {&sqlite, "[:x], {fn UCASE(:größe)}", "[:x], {fn UCASE(<größe>)}"},
@@ -113,7 +113,7 @@ static void finds_placeholders_and_nothing_like_them(void **state G_GNUC_UNUSED)
     CHECK(cases, expand);
 }
 
-static void knows_where_a_relation_lacks_its_alias(void **state G_GNUC_UNUSED)
+static void knows_where_a_relation_lacks_its_alias([[maybe_unused]] void **state)
 {
     static const Case cases[] = {
         {&sqlite, "SELECT :a, :b FROM :batch", "SELECT <a>, <b> FROM <batch alias>"},
@@ -135,7 +135,7 @@ static const char *usage(Arena *arena, const Case *c, Error **error)
     return strstr(text, "<x>") ? "plain" : strstr(text, "<x ordering>") ? "ordering" : "arithmetic";
 }
 
-static void tells_how_a_value_is_used(void **state G_GNUC_UNUSED)
+static void tells_how_a_value_is_used([[maybe_unused]] void **state)
 {
     static const char *const examples[][14] = {
         {"plain", "a = :x", "a <> :x", "f(:x) + 1", "a || :x < b", "a IN (:x)", "COALESCE(a, :x)", "j ->> :x > 1",
@@ -153,7 +153,7 @@ static void tells_how_a_value_is_used(void **state G_GNUC_UNUSED)
     }
 }
 
-static void refuses_what_could_not_stand_inside_other_sql(void **state G_GNUC_UNUSED)
+static void refuses_what_could_not_stand_inside_other_sql([[maybe_unused]] void **state)
 {
     g_autofree char *deep = g_strnfill(5000, '(');
     const Case cases[] = {
@@ -177,7 +177,7 @@ static void refuses_what_could_not_stand_inside_other_sql(void **state G_GNUC_UN
     CHECK(cases, expand);
 }
 
-static void answers_questions_about_words(void **state G_GNUC_UNUSED)
+static void answers_questions_about_words([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     assert_string_equal(scanner_verb(arena, &sqlite, " ((select 1))"), "SELECT");
@@ -191,7 +191,7 @@ static void answers_questions_about_words(void **state G_GNUC_UNUSED)
     assert_false(scanner_qualifies(&mariadb, sql, "longer"));
 }
 
-static void is_pure_only_when_sure(void **state G_GNUC_UNUSED)
+static void is_pure_only_when_sure([[maybe_unused]] void **state)
 {
     static const char *const pure[] = {"a + :fee",
                                        "ROUND(t.a * 1.1, 2)",
@@ -212,12 +212,12 @@ static void is_pure_only_when_sure(void **state G_GNUC_UNUSED)
     }
 }
 
-static const char *written(Arena *arena, const Case *c, Error **error G_GNUC_UNUSED)
+static const char *written(Arena *arena, const Case *c, [[maybe_unused]] Error **error)
 {
     return arena_join(arena, scanner_written_tables(arena, c->syntax, c->sql), "|");
 }
 
-static void names_the_tables_that_are_written(void **state G_GNUC_UNUSED)
+static void names_the_tables_that_are_written([[maybe_unused]] void **state)
 {
     static const Case cases[] = {
         {&sqlite, "INSERT OR REPLACE INTO main.[a b] SELECT replace(x, 1, 2) FROM c", "main.[a b]"},
@@ -254,5 +254,5 @@ int main(void)
         cmocka_unit_test(is_pure_only_when_sure),
         cmocka_unit_test(names_the_tables_that_are_written),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

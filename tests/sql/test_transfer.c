@@ -11,7 +11,7 @@ typedef struct {
     size_t most_chunks;
 } Collected;
 
-static bool collect(const Rows *chunk, void *context, Error **error G_GNUC_UNUSED)
+static bool collect(const Rows *chunk, void *context, [[maybe_unused]] Error **error)
 {
     Collected *collected = context;
     for (size_t column = 0; collected->chunks == 0 && column < rows_width(chunk); column++)
@@ -23,7 +23,7 @@ static bool collect(const Rows *chunk, void *context, Error **error G_GNUC_UNUSE
 
 static Collected stream_some(Fixture *f, Session *session, const char *query, size_t most_chunks)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     Collected collected = {arena_keep(f->arena, rows_new(), (GDestroyNotify)rows_free), 0, most_chunks};
     assert_ok(transfer_stream(session, query, collect, &collected, &error), &error);
     return collected;
@@ -55,7 +55,7 @@ static GPtrArray *names_of(Fixture *f, const GPtrArray *columns)
 
 static const Rows *select_all(Fixture *f, Session *session, const GPtrArray *columns, const char *rest)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     Rows *rows = transfer_select(session, names_of(f, columns), columns, rest, &error);
     assert_ok(rows, &error);
     return arena_keep(f->arena, rows, (GDestroyNotify)rows_free);
@@ -63,7 +63,7 @@ static const Rows *select_all(Fixture *f, Session *session, const GPtrArray *col
 
 static const GPtrArray *describe(Fixture *f, Session *session, const char *query)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     const GPtrArray *columns = transfer_describe(session, f->arena, query, &error);
     assert_ok(columns, &error);
     return columns;
@@ -71,7 +71,7 @@ static const GPtrArray *describe(Fixture *f, Session *session, const char *query
 
 static void fit_and_insert(Fixture *f, Session *session, const char *table, const GPtrArray *columns, const Rows *rows)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     Rows *fitted = arena_keep(f->arena, rows_new(), (GDestroyNotify)rows_free);
     FOR_EACH (const Column, column, columns)
         rows_add_column(fitted, column->name);
@@ -112,7 +112,7 @@ static const Sample common_samples[] = {
     {"TEXT", "'NULL'", "T NULL"},
     {"TEXT", "'X''41'''", "T X'41'"},
     {"DATE", "'2024-02-29'", "T 2024-02-29"},
-    {0},
+    {},
 };
 
 static const Sample sqlite_samples[] = {
@@ -127,7 +127,7 @@ static const Sample sqlite_samples[] = {
     {"BOOLEAN", "1", "B 1"},
     {"DATETIME", "'2024-01-02T03:04:05.600Z'", "T 2024-01-02T03:04:05.600Z"},
     {"DATETIME", "1700000000", "I 1700000000"},
-    {0},
+    {},
 };
 
 static const Sample postgresql_samples[] = {
@@ -149,7 +149,7 @@ static const Sample postgresql_samples[] = {
     {"date[]", "'{2024-01-02}'", "T {2024-01-02}"},
     {"jsonb", "'{\"a\": \"\\\"\"}'", "T {\"a\": \"\\\"\"}"},
     {"box", "'(1,1),(0,0)'", "T (1,1),(0,0)"},
-    {0},
+    {},
 };
 
 static const Sample mariadb_samples[] = {
@@ -171,7 +171,7 @@ static const Sample mariadb_samples[] = {
     {"timestamp(6) NULL", "FROM_UNIXTIME(1729992600.000001)", "T 2024-10-27 01:30:00.000001+00:00"},
     {"datetime(6)", "'2024-01-02 03:04:50'", "T 2024-01-02 03:04:50"},
     {"time(3)", "'-800:00:00.5'", "T -800:00:00.5"},
-    {0},
+    {},
 };
 
 static const Sample mariadb_only_samples[] = {
@@ -180,7 +180,7 @@ static const Sample mariadb_only_samples[] = {
     {"uuid", "'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'", "T a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
     {"inet6", "'::1'", "T ::1"},
     {"point", "POINT(0, 0)", "Y \\x00000000010100000000000000000000000000000000000000"},
-    {0},
+    {},
 };
 
 /* Makes the table `t` with a row of the samples and a row of NULLs, and an empty `copy`. Returns their forms. */
@@ -206,7 +206,7 @@ static const char *make_samples(Fixture *f, const Sample *samples)
 
 static void insert_as_operands(Fixture *f, Session *session, const GPtrArray *columns, const Rows *rows)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     for (size_t row = 0; row < rows_count(rows); row++) {
         GPtrArray *operands = arena_list(f->arena);
         FOR_EACH (const Column, column, columns)
@@ -230,9 +230,9 @@ static void round_trip(Fixture *f, const Sample *samples)
 
     fit_and_insert(f, writer, "copy", columns, rows);
     assert_same_rows(f, "copy", "t");
-    g_autofree char *digest = transfer_digest(writer, names_of(f, columns), columns, "FROM t", NULL);
+    g_autofree char *digest = transfer_digest(writer, names_of(f, columns), columns, "FROM t", nullptr);
     g_autofree char *plain =
-        transfer_digest(open_session(f, SESSION_READER), names_of(f, columns), columns, "FROM copy", NULL);
+        transfer_digest(open_session(f, SESSION_READER), names_of(f, columns), columns, "FROM copy", nullptr);
     assert_string_equal(digest, plain);
 
     sql(f, "DELETE FROM copy");
@@ -254,7 +254,7 @@ static void values_keep_their_identity(Fixture *f)
 
 static const Rows *copy_across(Fixture *f, Session *from, const char *query, Session *to, const char *table)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     GPtrArray *columns = arena_list(f->arena);
     GPtrArray *declarations = arena_list(f->arena);
     const GPtrArray *described = describe(f, from, query);
@@ -302,7 +302,7 @@ static void instants_survive_the_repeated_hour(Fixture *f)
     assert_string_equal(shown(f, stream(f, session, "SELECT * FROM t ORDER BY id LIMIT 9")), forms);
     assert_string_equal(shown(f, select_all(f, session, columns, "FROM t ORDER BY id")), forms);
 
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     assert_false(session_exec(session, &error, "UPDATE t SET at = %s",
                               transfer_operand(session, f->arena, columns->pdata[1], rows_value(rows, 1, 1))));
     assert_contains(error->message, "repeated hour");
@@ -340,22 +340,20 @@ static void streams_everyday_queries(Fixture *f)
     assert_int_equal(
         rows_count(stream(f, session, per_engine(f, "PRAGMA user_version", "SHOW DateStyle", "SHOW TABLES"))), 1);
 
-    g_autoptr(Error) error = NULL;
-    assert_false(transfer_stream(session, "SELECT missing FROM t", collect, NULL, &error));
+    g_autoptr(Error) error = nullptr;
+    assert_false(transfer_stream(session, "SELECT missing FROM t", collect, nullptr, &error));
     assert_int_equal(error->class, ERROR_STATEMENT);
-    assert_false(session_exec(session, NULL, "DELETE FROM t"));
+    assert_false(session_exec(session, nullptr, "DELETE FROM t"));
     assert_int_equal(rows_count(stream(f, session, "SELECT id FROM t")), 3);
 }
 
 static void streams_long_answers_in_order(Fixture *f)
 {
-    enum {
-        COUNT = 30000
-    };
+    constexpr int COUNT = 30000;
     make_counters(f, "t", COUNT);
     Session *session = open_session(f, SESSION_WRITER);
     const char *query = "SELECT id, n, 'some text to fill the chunks' FROM t ORDER BY id DESC";
-    Error *error = NULL;
+    Error *error = nullptr;
     assert_ok(session_begin(session, TRANSACTION_PLAIN, &error), &error);
     assert_int_equal(stream_some(f, session, query, 1).chunks, 1);
     const Collected all = stream_some(f, session, query, 0);
@@ -371,7 +369,7 @@ static void a_late_error_fails_the_stream(Fixture *f)
     make_counters(f, "t", 5000);
     Session *session = open_session(f, SESSION_READER);
     Collected collected = {arena_keep(f->arena, rows_new(), (GDestroyNotify)rows_free), 0, 0};
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     assert_false(transfer_stream(session, "SELECT abs(-9223372036854770808 - id) FROM t", collect, &collected, &error));
     assert_non_null(error);
     assert_string_equal(shown(f, stream(f, session, "SELECT MAX(id) FROM t")), "I 5000");
@@ -414,9 +412,9 @@ static void carries_rows_of_mixed_sizes(Fixture *f)
     for (int id = 1; id <= 301; id++) {
         const size_t size = id % 50 == 1 ? 300000 : (size_t)g_rand_int_range(random, 0, 9000);
         g_autofree char *filled = g_strnfill(size, "a\"\\'"[id % 4]);
-        rows_add_value(rows, value_of(VALUE_TEXT, id % 3 ? filled : NULL));
+        rows_add_value(rows, value_of(VALUE_TEXT, id % 3 ? filled : nullptr));
         rows_add_value(rows, value_of(VALUE_INTEGER, arena_printf(f->arena, "%d", id)));
-        rows_add_value(rows, value_of(VALUE_BYTES, id % 7 ? memset(filled, 0xFF - id % 2, size) : NULL));
+        rows_add_value(rows, value_of(VALUE_BYTES, id % 7 ? memset(filled, 0xFF - id % 2, size) : nullptr));
     }
     fit_and_insert(f, session, "t", columns, rows);
     assert_sql(f, "201|258", "SELECT COUNT(a), COUNT(b) FROM t");
@@ -427,9 +425,7 @@ static void carries_rows_of_mixed_sizes(Fixture *f)
 
 static void carries_large_values(Fixture *f)
 {
-    enum {
-        SIZE = 9 << 20
-    };
+    constexpr int SIZE = 9 << 20;
     sql(f, "CREATE TABLE t (data %s)", per_engine(f, "BLOB", "bytea", "LONGBLOB"));
     Session *session = open_session(f, SESSION_WRITER);
     char *bytes = memset(arena_alloc(f->arena, SIZE + 1), 0xFE, SIZE);
@@ -446,10 +442,10 @@ static void reading_leaves_settings_alone(Fixture *f)
 {
     make_counters(f, "t", 1);
     Session *session = awkward_session(f, SESSION_WRITER);
-    assert_true(session_begin(session, TRANSACTION_PLAIN, NULL));
+    assert_true(session_begin(session, TRANSACTION_PLAIN, nullptr));
     stream(f, session, "SELECT * FROM t");
     select_all(f, session, find_table(f, session, "t")->columns, "FROM t FOR UPDATE");
-    g_autoptr(Rows) printed = session_query(session, NULL, "SELECT DATE '2024-01-02'::text");
+    g_autoptr(Rows) printed = session_query(session, nullptr, "SELECT DATE '2024-01-02'::text");
     assert_string_equal(rows_text(printed, 0, 0), "02.01.2024");
 }
 
@@ -478,15 +474,15 @@ static void describes_queries(Fixture *f)
 static void parses_only_types(Fixture *f)
 {
     Session *session = open_session(f, SESSION_READER);
-    const Column *money = transfer_parse_type(session, f->arena, "amount", "NUMERIC (12, 2)", NULL);
+    const Column *money = transfer_parse_type(session, f->arena, "amount", "NUMERIC (12, 2)", nullptr);
     assert_true(money && money->family == TYPE_DECIMAL && money->precision == 12 && money->scale == 2);
     assert_string_equal(money->name, "amount");
-    assert_int_equal(transfer_parse_type(session, f->arena, "c", "character varying(7)", NULL)->length, 7);
-    assert_int_equal(transfer_parse_type(session, f->arena, "c", "double precision", NULL)->family, TYPE_FLOAT);
+    assert_int_equal(transfer_parse_type(session, f->arena, "c", "character varying(7)", nullptr)->length, 7);
+    assert_int_equal(transfer_parse_type(session, f->arena, "c", "double precision", nullptr)->family, TYPE_FLOAT);
     static const char *const others[] = {"",         "numric",        "int not null", "int default 1",
                                          "int), (1", "int; SELECT 1", "int --"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
-        g_autoptr(Error) error = NULL;
+        g_autoptr(Error) error = nullptr;
         assert_null(transfer_parse_type(session, f->arena, "c", others[i], &error));
         assert_int_equal(error->class, ERROR_REFUSED);
     }
@@ -494,7 +490,7 @@ static void parses_only_types(Fixture *f)
 
 static const char *digest_of(Fixture *f, Session *session, const char *values)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     sql(f, "DELETE FROM t");
     sql(f, "INSERT INTO t VALUES %s", values);
     const GPtrArray *columns = find_table(f, session, "t")->columns;
@@ -521,7 +517,7 @@ static void a_failed_insert_leaves_nothing(Fixture *f)
 {
     make_counters(f, "t", 1);
     Session *session = open_session(f, SESSION_WRITER);
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     assert_false(transfer_insert(session, "t", find_table(f, session, "t")->columns,
                                  sql_rows(f, "SELECT 2, 0 UNION ALL SELECT 1, 0"), &error));
     assert_int_equal(error->class, ERROR_DATA);

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PATIENCE_SECONDS = 90,
-    POLL_MICROSECONDS = 2000
-};
+constexpr int PATIENCE_SECONDS = 90;
+constexpr int POLL_MICROSECONDS = 2000;
 
 static void G_GNUC_PRINTF(2, 0) say(const char *label, const char *format, va_list arguments)
 {
@@ -46,7 +44,7 @@ void assert_ok_at(const char *place, bool succeeded, Error *const *error)
 
 void assert_contains_at(const char *place, const char *text, const char *part, bool wanted)
 {
-    if (!text || (strstr(text, part) != NULL) != wanted)
+    if (!text || (strstr(text, part) != nullptr) != wanted)
         fail_test("%s: expected %s\"%s\" in:\n%s", place, wanted ? "" : "no ", part, text ? text : "NULL");
 }
 

@@ -11,8 +11,8 @@
 #include "base/error.h"
 
 /* Like fail_msg and skip, but for messages of any length. */
-_Noreturn void fail_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
-_Noreturn void skip_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[noreturn]] void fail_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[noreturn]] void skip_test(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Fails with the error's text unless `succeeded`: `assert_ok(db_exec(db, sql, NULL, &error), &error)`. */
 #define assert_ok(succeeded, error) assert_ok_at(G_STRLOC, (succeeded), (error))

@@ -11,9 +11,9 @@ const char *test_engine_name(DbProduct product)
 const char *test_server_url(DbProduct product)
 {
     g_autofree char *engine = g_ascii_strup(test_engine_name(product), -1);
-    g_autofree char *variable = g_strconcat("BATCHFIX_TEST_", engine, NULL);
+    g_autofree char *variable = g_strconcat("BATCHFIX_TEST_", engine, nullptr);
     const char *url = g_getenv(variable);
-    return url && *url ? url : NULL;
+    return url && *url ? url : nullptr;
 }
 
 /* MySQL's information_schema fails while any session of the server runs a statement with bytes that are not text. */
@@ -24,15 +24,15 @@ static const char *process_list(DbProduct product)
 
 static const Address *parse_address(Arena *arena, const char *url)
 {
-    g_autoptr(Error) error = NULL;
-    Address *address = address_parse(url, NULL, &error);
+    g_autoptr(Error) error = nullptr;
+    Address *address = address_parse(url, nullptr, &error);
     assert_ok(address, &error);
     return arena_keep(arena, address, (GDestroyNotify)address_free);
 }
 
 static Db *connect_to(Arena *arena, const char *url)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     Db *db = db_connect(parse_address(arena, url), &error);
     assert_ok(db, &error);
     return arena_keep(arena, db, (GDestroyNotify)db_close);
@@ -40,12 +40,12 @@ static Db *connect_to(Arena *arena, const char *url)
 
 static const char *url_with(Fixture *f, const char *server_url, const char *user, const char *password, int port)
 {
-    g_autoptr(GUri) uri = g_uri_parse(server_url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(server_url, G_URI_FLAGS_HAS_PASSWORD, nullptr);
     assert_non_null(uri);
     char *url = g_uri_join_with_user(G_URI_FLAGS_HAS_PASSWORD, g_uri_get_scheme(uri), user ? user : g_uri_get_user(uri),
-                                     user ? password : g_uri_get_password(uri), NULL, g_uri_get_host(uri),
+                                     user ? password : g_uri_get_password(uri), nullptr, g_uri_get_host(uri),
                                      port ? port : g_uri_get_port(uri), arena_printf(f->arena, "/%s", f->database),
-                                     g_uri_get_query(uri), NULL);
+                                     g_uri_get_query(uri), nullptr);
     return arena_keep(f->arena, url, g_free);
 }
 
@@ -94,7 +94,7 @@ static void open_sqlite(Fixture *f)
 
 void test_database_use(Fixture *f, const char *server_url)
 {
-    f->url = url_with(f, server_url, NULL, NULL, 0);
+    f->url = url_with(f, server_url, nullptr, nullptr, 0);
     f->address = parse_address(f->arena, f->url);
     f->db = fixture_connect(f);
 }
@@ -107,7 +107,7 @@ static void open_on_server(TestServers *servers, Fixture *f)
         *admin = connect_to(servers->arena, test_server_url(f->product));
         if (f->product == DB_POSTGRESQL) {
             sql_on(*admin, "CREATE DATABASE %s", servers->database);
-            *admin = connect_to(servers->arena, url_with(f, test_server_url(f->product), NULL, NULL, 0));
+            *admin = connect_to(servers->arena, url_with(f, test_server_url(f->product), nullptr, nullptr, 0));
         }
     }
     if (f->product != DB_POSTGRESQL)
@@ -128,12 +128,12 @@ void test_database_open(TestServers *servers, Fixture *f)
 /* Runs each statement that `query` returns. A session that is to be ended may have gone by itself meanwhile. */
 static void run_each(Db *db, const char *query, bool may_fail)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     g_autoptr(Rows) statements = db_query(db, query, &error);
     assert_ok(statements, &error);
     for (size_t i = 0; i < rows_count(statements); i++) {
         if (may_fail)
-            db_exec(db, rows_text(statements, i, 0), NULL, NULL);
+            db_exec(db, rows_text(statements, i, 0), nullptr, nullptr);
         else
             sql_on(db, "%s", rows_text(statements, i, 0));
     }
@@ -153,7 +153,7 @@ static void empty_postgresql(Db *admin, const char *database, const GPtrArray *l
            " ALTER DATABASE %s RESET ALL",
            database);
     FOR_EACH (const char, login, logins)
-        db_exec(admin, arena_printf(arena, "DROP OWNED BY %s; DROP ROLE %s", login, login), NULL, NULL);
+        db_exec(admin, arena_printf(arena, "DROP OWNED BY %s; DROP ROLE %s", login, login), nullptr, nullptr);
 }
 
 /* Also drops further databases that the test named after its own. */

@@ -7,9 +7,7 @@
 #include "support/database.h"
 #include "support/unsupported.h"
 
-enum {
-    WATCHDOG_SECONDS = 600
-};
+constexpr int WATCHDOG_SECONDS = 600;
 
 typedef struct {
     const char *name;
@@ -22,9 +20,9 @@ static void remove_tree(const char *path)
 {
     if (g_remove(path) == 0)
         return;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, nullptr);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
+        g_autofree char *child = g_build_filename(path, name, nullptr);
         remove_tree(child);
     }
     g_rmdir(path);
@@ -38,7 +36,7 @@ void fixture_run(void **state)
     alarm(WATCHDOG_SECONDS);
     *f = (Fixture){.product = run->test->product,
                    .arena = arena_new(),
-                   .folder = g_dir_make_tmp("batchfix-test-XXXXXX", NULL),
+                   .folder = g_dir_make_tmp("batchfix-test-XXXXXX", nullptr),
                    .environment = g_get_environ(),
                    .logins = g_ptr_array_new_with_free_func(g_free)};
     assert_non_null(f->folder);
@@ -64,7 +62,7 @@ static int tear_down(void **state)
 static bool is_wanted(const struct CMUnitTest *test)
 {
     const char *filter = g_getenv("BATCHFIX_TEST_FILTER");
-    g_autofree char *pattern = g_strconcat("*", filter ? filter : "", "*", NULL);
+    g_autofree char *pattern = g_strconcat("*", filter ? filter : "", "*", nullptr);
     if (!g_pattern_match_simple(pattern, test->name))
         return false;
     if (test->test_func != fixture_run)
@@ -95,7 +93,7 @@ int fixture_run_all(const char *name, const struct CMUnitTest *tests, size_t cou
             test->teardown_func = tear_down;
         }
     }
-    int failures = wanted_count ? _cmocka_run_group_tests(name, wanted, wanted_count, NULL, NULL) : 0;
+    int failures = wanted_count ? _cmocka_run_group_tests(name, wanted, wanted_count, nullptr, nullptr) : 0;
     test_databases_drop(&servers);
     return failures != 0;
 }
@@ -127,7 +125,7 @@ const char *write_bytes(Fixture *f, const char *name, const void *bytes, size_t 
 {
     const char *path = fixture_path(f, name);
     g_mkdir_with_parents(arena_keep(f->arena, g_path_get_dirname(path), g_free), 0700);
-    if (!g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
+    if (!g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, 0600, nullptr))
         fail_test("could not write %s", path);
     return path;
 }
@@ -143,8 +141,8 @@ const char *write_file(Fixture *f, const char *name, const char *format, ...)
 
 const char *read_file(Fixture *f, const char *name)
 {
-    char *text = NULL;
-    if (!g_file_get_contents(fixture_path(f, name), &text, NULL, NULL))
+    char *text = nullptr;
+    if (!g_file_get_contents(fixture_path(f, name), &text, nullptr, nullptr))
         fail_test("could not read %s", name);
     return arena_keep(f->arena, text, g_free);
 }

@@ -31,7 +31,7 @@ typedef struct {
 /* Entries of a `struct CMUnitTest` array, for a `void test(Fixture *f)`. They mix with plain cmocka_unit_test ones. */
 #define ON_ENGINE(test, engine, product)                                                                               \
     {                                                                                                                  \
-#test "/" engine, fixture_run, NULL, NULL, &(FixtureTest)                                                      \
+        #test "/" engine, fixture_run, nullptr, nullptr, &(FixtureTest)                                                \
         {                                                                                                              \
             test, product                                                                                              \
         }                                                                                                              \

@@ -7,8 +7,8 @@
 /* SQLite's readers can meet a writer's lock. */
 static int64_t read_number(Fixture *f, const char *query)
 {
-    g_autoptr(Error) error = NULL;
-    g_autoptr(Rows) rows = NULL;
+    g_autoptr(Error) error = nullptr;
+    g_autoptr(Rows) rows = nullptr;
     WAIT_UNTIL((error_clear(&error), rows = db_query(f->db, query, &error)) || error->class != ERROR_CONTENTION);
     assert_ok(rows, &error);
     return rows_int(rows, 0, 0);
@@ -33,7 +33,7 @@ static bool is_waiting_for(Fixture *f, const char *reason)
 {
     Program *status = batchfix_start(f, "status fix --json");
     const char *waiting_for =
-        program_wait(status) == 0 ? json_string_value(json_object_get(program_json(status), "waiting_for")) : NULL;
+        program_wait(status) == 0 ? json_string_value(json_object_get(program_json(status), "waiting_for")) : nullptr;
     if (waiting_for && strstr(waiting_for, reason))
         return true;
     g_usleep(100 * G_TIME_SPAN_MILLISECOND);

@@ -13,11 +13,9 @@
 #include "base/text.h"
 #include "support/unsupported.h"
 
-enum {
-    PATIENCE_SECONDS = 120,
-    SIGNALLED = 128,
-    SANITIZER_EXIT = 99 /* as scripts/test sets it */
-};
+constexpr int PATIENCE_SECONDS = 120;
+constexpr int SIGNALLED = 128;
+constexpr int SANITIZER_EXIT = 99; /* as scripts/test sets it */
 
 struct Program {
     Arena *arena;
@@ -35,7 +33,7 @@ static void program_free(void *pointer)
     Program *program = pointer;
     if (program->pid && program->exit_code < 0) {
         kill(-program->pid, SIGKILL);
-        waitpid(program->pid, NULL, 0);
+        waitpid(program->pid, nullptr, 0);
     }
     close(program->out);
     close(program->err);
@@ -69,17 +67,17 @@ static Program *start(Fixture *f, const char *command, bool on_terminal)
                          .exit_code = -1,
                          .on_terminal = on_terminal,
                          .err = open_output(f),
-                         .out_text = g_string_new(NULL),
-                         .err_text = g_string_new(NULL)};
+                         .out_text = g_string_new(nullptr),
+                         .err_text = g_string_new(nullptr)};
     int terminal = -1;
     if (on_terminal)
-        assert_return_code(openpty(&program->out, &terminal, NULL, NULL, &(struct winsize){24, 100, 0, 0}), 0);
+        assert_return_code(openpty(&program->out, &terminal, nullptr, nullptr, &(struct winsize){24, 100, 0, 0}), 0);
     else
         program->out = open_output(f);
 
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_shell_parse_argv(command, NULL, &words, &error) ||
+    g_auto(GStrv) words = nullptr;
+    g_autoptr(GError) error = nullptr;
+    if (!g_shell_parse_argv(command, nullptr, &words, &error) ||
         !g_spawn_async_with_fds(f->folder, words, f->environment, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
                                 prepare_child, program, &program->pid, terminal, on_terminal ? terminal : program->out,
                                 on_terminal ? terminal : program->err, &error))
@@ -168,7 +166,7 @@ const char *program_err(Program *program)
     return arena_copy(program->arena, (program->on_terminal ? program->out_text : program->err_text)->str);
 }
 
-static _Noreturn void fail_program(Program *program, const char *problem)
+[[noreturn]] static void fail_program(Program *program, const char *problem)
 {
     collect_output(program);
     fail_test("%s\n%s\n--- standard output\n%s--- standard error\n%s---", program->command, problem,
@@ -215,7 +213,7 @@ static void follow(Program *program, const char *text)
 
 int program_wait(Program *program)
 {
-    follow(program, NULL);
+    follow(program, nullptr);
     return program->exit_code;
 }
 

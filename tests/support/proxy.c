@@ -9,9 +9,7 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-enum {
-    CHUNK_BYTES = 65536
-};
+constexpr int CHUNK_BYTES = 65536;
 
 typedef struct Connection Connection;
 
@@ -104,7 +102,9 @@ static void see_request(Connection *connection, const Chunk *chunk)
     bool is_new = !connection->awaits_answer;
     connection->awaits_answer = true;
     proxy->requests += is_new;
-    if (proxy->countdown == 0 || !(proxy->words ? holds_words(chunk, proxy->words) : is_new) || --proxy->countdown > 0)
+    if (proxy->countdown == 0 || !(proxy->words ? holds_words(chunk, proxy->words) : is_new))
+        return;
+    if (--proxy->countdown > 0)
         return;
     connection->fault = proxy->fault;
     connection->doomed = true;
@@ -151,7 +151,7 @@ static bool is_readable(int socket, const Chunk *next)
     FD_ZERO(&sockets);
     FD_SET(socket, &sockets);
     struct timeval timeout = {wait / G_USEC_PER_SEC, wait % G_USEC_PER_SEC};
-    return select(socket + 1, &sockets, NULL, NULL, &timeout) > 0;
+    return select(socket + 1, &sockets, nullptr, nullptr, &timeout) > 0;
 }
 
 static bool receive(const Direction *direction, GQueue *queue)
@@ -200,7 +200,7 @@ static void *pump(void *pointer)
     }
     g_queue_clear_full(&queue, g_free);
     finish(direction->connection);
-    return NULL;
+    return nullptr;
 }
 
 static void relay(Proxy *proxy, int client)
@@ -220,14 +220,14 @@ static void relay(Proxy *proxy, int client)
                                .answers = {.connection = connection, .from = server, .to = client},
                                .open_directions = 2};
     g_ptr_array_add(proxy->connections, connection);
-    pthread_create(&connection->requests.thread, NULL, pump, &connection->requests);
-    pthread_create(&connection->answers.thread, NULL, pump, &connection->answers);
+    pthread_create(&connection->requests.thread, nullptr, pump, &connection->requests);
+    pthread_create(&connection->answers.thread, nullptr, pump, &connection->answers);
 }
 
 static void join_pumps(const Connection *connection)
 {
-    pthread_join(connection->requests.thread, NULL);
-    pthread_join(connection->answers.thread, NULL);
+    pthread_join(connection->requests.thread, nullptr);
+    pthread_join(connection->answers.thread, nullptr);
 }
 
 static void forget_closed(Proxy *proxy)
@@ -245,9 +245,9 @@ static void *accept_clients(void *pointer)
 {
     Proxy *proxy = pointer;
     for (;;) {
-        const int client = accept(proxy->listener, NULL, NULL);
+        const int client = accept(proxy->listener, nullptr, nullptr);
         if (client < 0 && errno == EINVAL) /* proxy_free has shut the listener down */
-            return NULL;
+            return nullptr;
         if (client < 0 && errno != EINTR && errno != ECONNABORTED)
             g_error("the proxy cannot accept: %s", g_strerror(errno));
         if (client < 0)
@@ -274,14 +274,14 @@ Proxy *proxy_new(int server_port, int64_t delay_microseconds)
         getsockname(proxy->listener, (struct sockaddr *)&address, &length) != 0)
         g_error("the proxy cannot listen: %s", g_strerror(errno));
     proxy->port = ntohs(address.sin_port);
-    pthread_create(&proxy->acceptor, NULL, accept_clients, proxy);
+    pthread_create(&proxy->acceptor, nullptr, accept_clients, proxy);
     return proxy;
 }
 
 void proxy_free(Proxy *proxy)
 {
     shutdown(proxy->listener, SHUT_RDWR);
-    pthread_join(proxy->acceptor, NULL);
+    pthread_join(proxy->acceptor, nullptr);
     close(proxy->listener);
     proxy_disarm(proxy);
     proxy_cut_all(proxy);
@@ -309,7 +309,7 @@ void proxy_arm(Proxy *proxy, ProxyFault fault, const char *words, int64_t nth)
 
 void proxy_disarm(Proxy *proxy)
 {
-    proxy_arm(proxy, PROXY_CUT_BEFORE, NULL, 0);
+    proxy_arm(proxy, PROXY_CUT_BEFORE, nullptr, 0);
 }
 
 bool proxy_has_struck(Proxy *proxy)

@@ -26,8 +26,9 @@ static void stop_servers(void *pointer)
     g_auto(GStrv) urls = pointer;
     g_autoptr(Arena) arena = arena_new();
     for (char **url = urls; *url; url++) {
-        const char *words[] = {source_path(arena, "scripts/servers"), "stop", *url, NULL};
-        g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL, NULL, NULL);
+        const char *words[] = {source_path(arena, "scripts/servers"), "stop", *url, nullptr};
+        g_spawn_sync(nullptr, (char **)words, nullptr, G_SPAWN_DEFAULT, nullptr, nullptr, nullptr, nullptr, nullptr,
+                     nullptr);
     }
 }
 
@@ -61,14 +62,14 @@ void fixture_move_to(Fixture *f, const char *server_url)
 
 static int port_of(const char *url)
 {
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, NULL);
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_NONE, nullptr);
     assert_non_null(uri);
     return g_uri_get_port(uri);
 }
 
 const char *fixture_url_via(Fixture *f, const char *server_url)
 {
-    return fixture_url_with(f, NULL, NULL, port_of(server_url));
+    return fixture_url_with(f, nullptr, nullptr, port_of(server_url));
 }
 
 Proxy *proxy_start_delayed(Fixture *f, int64_t delay_microseconds)
@@ -76,7 +77,7 @@ Proxy *proxy_start_delayed(Fixture *f, int64_t delay_microseconds)
     if (!strstr(f->url, "@127.0.0.1:"))
         skip_test("the proxy needs a server whose URL names 127.0.0.1 and a port");
     Proxy *proxy = arena_keep(f->arena, proxy_new(port_of(f->url), delay_microseconds), (GDestroyNotify)proxy_free);
-    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, NULL, NULL, proxy_port(proxy)));
+    fixture_setenv(f, "BATCHFIX_DB", fixture_url_with(f, nullptr, nullptr, proxy_port(proxy)));
     return proxy;
 }
 

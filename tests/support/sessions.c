@@ -2,8 +2,8 @@
 
 Session *open_session_to(Fixture *f, const char *url, SessionAccess access)
 {
-    Error *error = NULL;
-    const Address *address = arena_keep(f->arena, address_parse(url, NULL, &error), (GDestroyNotify)address_free);
+    Error *error = nullptr;
+    const Address *address = arena_keep(f->arena, address_parse(url, nullptr, &error), (GDestroyNotify)address_free);
     assert_ok(address, &error);
     Session *session = session_open(address, access, &error);
     assert_ok(session, &error);
@@ -17,7 +17,7 @@ Session *open_session(Fixture *f, SessionAccess access)
 
 void set_up_session(Fixture *f, Session *session, const char *statement)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     GPtrArray *statements = arena_list(f->arena);
     arena_add(f->arena, statements, "%s", statement);
     assert_ok(session_set_up(session, statements, &error), &error);
@@ -25,7 +25,7 @@ void set_up_session(Fixture *f, Session *session, const char *statement)
 
 const Table *find_table(Fixture *f, Session *session, const char *written)
 {
-    Error *error = NULL;
+    Error *error = nullptr;
     const Table *table = catalog_find(session, f->arena, written, &error);
     assert_ok(table, &error);
     return table;

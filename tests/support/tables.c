@@ -13,8 +13,8 @@
 void sql_on(Db *db, const char *format, ...)
 {
     COMPOSE(statement, format);
-    g_autoptr(Error) error = NULL;
-    assert_ok_at(statement, db_exec(db, statement, NULL, &error), &error);
+    g_autoptr(Error) error = nullptr;
+    assert_ok_at(statement, db_exec(db, statement, nullptr, &error), &error);
 }
 
 void sql(Fixture *f, const char *format, ...)
@@ -26,7 +26,7 @@ void sql(Fixture *f, const char *format, ...)
 Rows *sql_rows(Fixture *f, const char *format, ...)
 {
     COMPOSE(query, format);
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     Rows *rows = db_query(f->db, query, &error);
     assert_ok_at(query, rows, &error);
     return arena_keep(f->arena, rows, (GDestroyNotify)rows_free);
@@ -45,7 +45,7 @@ static GPtrArray *lines_of(Arena *arena, const Rows *rows)
 {
     GPtrArray *lines = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++) {
-        g_autoptr(GString) line = g_string_new(NULL);
+        g_autoptr(GString) line = g_string_new(nullptr);
         for (size_t column = 0; column < rows_width(rows); column++) {
             const char *cell = rows_text(rows, row, column);
             g_string_append_printf(line, "%s%s", column ? "|" : "", cell ? cell : "NULL");

@@ -50,7 +50,7 @@ static void programs_report_how_they_ended(Fixture *f)
 
 static Db *connect_through(Fixture *f, const Proxy *proxy)
 {
-    return fixture_connect_to(f, fixture_url_with(f, NULL, NULL, proxy_port(proxy)));
+    return fixture_connect_to(f, fixture_url_with(f, nullptr, nullptr, proxy_port(proxy)));
 }
 
 static void commit_with_fault(Fixture *f, Proxy *proxy, ProxyFault fault)
@@ -60,7 +60,7 @@ static void commit_with_fault(Fixture *f, Proxy *proxy, ProxyFault fault)
     sql_on(db, "BEGIN");
     sql_on(db, "UPDATE counter SET n = n + 1 WHERE 'READ COMMITTED' <> ''");
     assert_false(proxy_has_struck(proxy));
-    assert_false(db_exec(db, "COMMIT", NULL, NULL));
+    assert_false(db_exec(db, "COMMIT", nullptr, nullptr));
     assert_true(proxy_has_struck(proxy));
 }
 
@@ -76,7 +76,7 @@ static void proxy_cuts_before_or_after_the_server(Fixture *f)
 
 static void *add_one(void *db)
 {
-    return db_exec(db, "UPDATE counter SET n = n + 1", NULL, NULL) ? db : NULL;
+    return db_exec(db, "UPDATE counter SET n = n + 1", nullptr, nullptr) ? db : nullptr;
 }
 
 static void proxy_stalls_until_released(Fixture *f)
@@ -84,7 +84,7 @@ static void proxy_stalls_until_released(Fixture *f)
     make_counters(f, "counter", 1);
     Proxy *proxy = proxy_start(f);
     Db *db = connect_through(f, proxy);
-    proxy_arm(proxy, PROXY_STALL_BEFORE, NULL, 1);
+    proxy_arm(proxy, PROXY_STALL_BEFORE, nullptr, 1);
     GThread *client = g_thread_new("client", add_one, db);
     WAIT_UNTIL(proxy_has_struck(proxy));
     assert_sql(f, "0", "SELECT n FROM counter");
@@ -96,10 +96,10 @@ static void proxy_stalls_until_released(Fixture *f)
 static void private_server_survives_a_crash(Fixture *f)
 {
     require_slow_tests();
-    fixture_move_to(f, *server_start(f, "%s", per_engine(f, NULL, "postgresql", "mariadb")));
+    fixture_move_to(f, *server_start(f, "%s", per_engine(f, nullptr, "postgresql", "mariadb")));
     make_counters(f, "counter", 5);
     server_control(f, "crash", f->url);
-    assert_false(db_exec(f->db, "SELECT 1", NULL, NULL));
+    assert_false(db_exec(f->db, "SELECT 1", nullptr, nullptr));
     server_control(f, "restart", f->url);
     fixture_reconnect(f);
     assert_sql(f, "5", "SELECT COUNT(*) FROM counter");

@@ -25,7 +25,7 @@ static const Gap generic_gaps[] = {
     {"MariaDB and SQLite read a whole table for each standard UPDATE or DELETE with EXISTS",
      "(the_demo|the_images_of_a_large_run_can_be_joined)/(mariadb|sqlite)"},
     {"the generic dialect is refused on MySQL", ".*/mysql"},
-    {0},
+    {},
 };
 
 static bool is_generic(void)

@@ -17,10 +17,10 @@ static inline void remove_file(void *path)
 /* A file that goes with the arena. A negative length means up to the zero byte. */
 static inline const char *temporary_file(Arena *arena, const char *bytes, gssize length)
 {
-    char *path = NULL;
-    assert_true(g_close(g_file_open_tmp("textfile-XXXXXX", &path, NULL), NULL));
+    char *path = nullptr;
+    assert_true(g_close(g_file_open_tmp("textfile-XXXXXX", &path, nullptr), nullptr));
     arena_keep(arena, arena_copy(arena, path), remove_file);
-    assert_true(g_file_set_contents_full(path, bytes, length, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    assert_true(g_file_set_contents_full(path, bytes, length, G_FILE_SET_CONTENTS_NONE, 0600, nullptr));
     return arena_keep(arena, path, g_free);
 }
 
@@ -50,15 +50,15 @@ static inline const char *show_file(Arena *arena, const char *path, TextFormat f
     static const char *const table[] = {"id", "name", "amount", "day", "photo"};
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
         arena_add(arena, known, "%s", table[i]);
-    g_autoptr(Error) error = NULL;
-    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(Error) error = nullptr;
+    g_autoptr(GString) out = g_string_new(nullptr);
     g_autoptr(TextInput) input = text_input_open(path, &error);
-    g_autoptr(TextReader) reader = input ? text_reader_new(input, &format, known, &error) : NULL;
+    g_autoptr(TextReader) reader = input ? text_reader_new(input, &format, known, &error) : nullptr;
     const GPtrArray *names = reader ? text_reader_names(reader) : arena_list(arena);
     TextColumn *columns = arena_alloc(arena, (names->len + 1) * sizeof *columns);
     for (guint i = 0; i < names->len; i++)
         columns[i] = column_called(names->pdata[i]);
-    g_autoptr(TextRecords) records = reader ? text_records_new(reader, columns, &error) : NULL;
+    g_autoptr(TextRecords) records = reader ? text_records_new(reader, columns, &error) : nullptr;
     TextRecord record;
     TextStep step = TEXT_FAILED;
     while (records && (step = text_records_next(records, &record, &error)) != TEXT_END && step != TEXT_FAILED) {
@@ -89,5 +89,5 @@ static inline void assert_reads_as(const char *text, TextFormat format, const ch
 
 static inline void assert_reads(const char *text, const char *expected)
 {
-    assert_reads_as(text, (TextFormat){0}, expected);
+    assert_reads_as(text, (TextFormat){}, expected);
 }

@@ -5,7 +5,7 @@
 #include "textfile/layout.h"
 #include "textfile/reading.h"
 
-static void files_as_people_save_them_give_the_same_records(G_GNUC_UNUSED void **state)
+static void files_as_people_save_them_give_the_same_records([[maybe_unused]] void **state)
 {
     static const char *const files[] = {
         "id,name\n1,Zoë\n2,\"a,b\"\n",
@@ -27,7 +27,7 @@ static void files_as_people_save_them_give_the_same_records(G_GNUC_UNUSED void *
         assert_reads(files[i], "1|Zoë\n2|a,b\n");
 }
 
-static void options_say_what_is_null_quoted_and_trimmed(G_GNUC_UNUSED void **state)
+static void options_say_what_is_null_quoted_and_trimmed([[maybe_unused]] void **state)
 {
     assert_reads("id,name\n1,\n2,\"\"\n3, a \n\"4\", b \n5,\\N\n", "1|~\n2|\n3| a \n4| b \n5|\\N\n");
     assert_reads_as("id,name\n1,\n2,\\N\n3,\"\\N\"\n", (TextFormat){.null = "\\N"}, "1|\n2|~\n3|\\N\n");
@@ -38,7 +38,7 @@ static void options_say_what_is_null_quoted_and_trimmed(G_GNUC_UNUSED void **sta
     assert_reads_as("1,5;2,5\n", (TextFormat){.no_header = true}, "refused line 1: more than one*--separator*");
 }
 
-static void a_bad_line_is_named_and_costs_only_itself(G_GNUC_UNUSED void **state)
+static void a_bad_line_is_named_and_costs_only_itself([[maybe_unused]] void **state)
 {
     assert_reads("id,name\n1\n2,b\n", "bad line 2, column \"name\": the line has 1 field instead of 2*\n2|b\n");
     assert_reads("id,name\n1,\"a\nb\"\n2,x,y\n3,c\n", "1|a\nb\nbad line 4, column 3: *\n3|c\n");
@@ -49,22 +49,22 @@ static void a_bad_line_is_named_and_costs_only_itself(G_GNUC_UNUSED void **state
     assert_reads("name,id\n\"a\nb\",\"1\nc,2", "bad line 3, column \"id\": a quote opens here*)\nc|2\n");
     assert_reads("id,name\n1,\"a\nZo\xEB\"\n2,b\n", "bad line 3, column \"name\": *not UTF-8*--encoding*\n2|b\n");
     static const char zero[] = "id,name\n1,a\0b\n2,b\n";
-    assert_reads_bytes(zero, sizeof zero - 1, (TextFormat){0}, "bad line 2, column \"name\": *NUL*\n2|b\n");
+    assert_reads_bytes(zero, sizeof zero - 1, (TextFormat){}, "bad line 2, column \"name\": *NUL*\n2|b\n");
 }
 
-static void a_bad_line_keeps_its_text(G_GNUC_UNUSED void **state)
+static void a_bad_line_keeps_its_text([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    const TextFormat format = {0};
-    g_autoptr(TextInput) input = text_input_open(temporary_file(arena, "a,b\r\n\r\n\"x\r\ny\",\xFF\r\n", -1), NULL);
-    g_autoptr(TextReader) reader = text_reader_new(input, &format, NULL, NULL);
+    const TextFormat format = {};
+    g_autoptr(TextInput) input = text_input_open(temporary_file(arena, "a,b\r\n\r\n\"x\r\ny\",\xFF\r\n", -1), nullptr);
+    g_autoptr(TextReader) reader = text_reader_new(input, &format, nullptr, nullptr);
     TextRecord record;
-    assert_int_equal(text_reader_next(reader, &record, NULL), TEXT_BAD_LINE);
+    assert_int_equal(text_reader_next(reader, &record, nullptr), TEXT_BAD_LINE);
     assert_int_equal(record.line, 3);
     assert_string_equal(arena_keep(arena, text_record_raw(&record), g_free), "\"x\r\ny\",\uFFFD");
 }
 
-static void a_doubtful_header_is_refused(G_GNUC_UNUSED void **state)
+static void a_doubtful_header_is_refused([[maybe_unused]] void **state)
 {
     assert_reads("", "refused * is empty*");
     assert_reads(";;\n;;\n", "refused * is empty*");
@@ -73,27 +73,27 @@ static void a_doubtful_header_is_refused(G_GNUC_UNUSED void **state)
     assert_reads("id,name,name\n", "refused line 1, column 3: the header has \"name\" twice*");
 }
 
-static void other_encodings_need_the_option(G_GNUC_UNUSED void **state)
+static void other_encodings_need_the_option([[maybe_unused]] void **state)
 {
     static const char wide[] = "\xFE\xFF\0n\0a\0m\0e\0\n\0\xEB\xD8\x3D\xDE\x00\0\n";
-    assert_reads_bytes(wide, sizeof wide - 1, (TextFormat){0}, "refused line 1*not UTF-8*--encoding*");
+    assert_reads_bytes(wide, sizeof wide - 1, (TextFormat){}, "refused line 1*not UTF-8*--encoding*");
     assert_reads_bytes(wide, sizeof wide - 1, (TextFormat){.encoding = "UTF-16"}, "ë😀\n");
     assert_reads_as("name\n\x80 \xEB", (TextFormat){.encoding = "windows-1252"}, "€ ë\n");
     assert_reads_as("name\na\nb\x81\n", (TextFormat){.encoding = "windows-1252"}, "a\nrefused line 3: *windows-1252*");
     assert_reads_as("name\n", (TextFormat){.encoding = "klingon"}, "refused unknown encoding*");
 }
 
-static void limits_are_refused(G_GNUC_UNUSED void **state)
+static void limits_are_refused([[maybe_unused]] void **state)
 {
     g_autofree char *commas = g_strnfill(TEXT_MAX_COLUMNS, ',');
-    g_autofree char *wide = g_strconcat("id", commas, "name\n", NULL);
+    g_autofree char *wide = g_strconcat("id", commas, "name\n", nullptr);
     assert_reads_as(wide, (TextFormat){.separator = ','}, "refused line 1*limit of 4096 columns*");
     g_autofree char *huge = g_strnfill(TEXT_MAX_FIELD_BYTES + 16, 'x');
     huge[1] = '\n';
     assert_reads_as(huge, (TextFormat){.separator = ','}, "refused line 2*limit of 64 MB*");
 }
 
-static void names_match_as_people_write_them(G_GNUC_UNUSED void **state)
+static void names_match_as_people_write_them([[maybe_unused]] void **state)
 {
     const char *list[] = {"N-NUMBER", "Straße", "a", "A", "#", "%", "année"};
     const GPtrArray names = {(void **)list, G_N_ELEMENTS(list)};
@@ -106,48 +106,48 @@ static void names_match_as_people_write_them(G_GNUC_UNUSED void **state)
     assert_int_equal(name_find(&names, "annee"), NAME_MISSING);
 }
 
-static void a_pipe_can_be_hashed_and_then_read(G_GNUC_UNUSED void **state)
+static void a_pipe_can_be_hashed_and_then_read([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     int ends[2];
     assert_int_equal(pipe(ends), 0);
     assert_int_equal(write(ends[1], "abc", 3), 3);
     close(ends[1]);
-    g_autoptr(TextInput) input = text_input_open(arena_printf(arena, "/dev/fd/%d", ends[0]), NULL);
+    g_autoptr(TextInput) input = text_input_open(arena_printf(arena, "/dev/fd/%d", ends[0]), nullptr);
     close(ends[0]);
-    assert_string_equal(arena_keep(arena, text_input_sha256(input, NULL), g_free),
+    assert_string_equal(arena_keep(arena, text_input_sha256(input, nullptr), g_free),
                         "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     char again[4] = "";
-    assert_int_equal(text_input_read(input, 0, again, 3, NULL), 3);
+    assert_int_equal(text_input_read(input, 0, again, 3, nullptr), 3);
     assert_string_equal(again, "abc");
     assert_null(text_input_folder(input));
 }
 
-static void a_file_that_changes_is_refused(G_GNUC_UNUSED void **state)
+static void a_file_that_changes_is_refused([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const char *path = temporary_file(arena, "id\n1\n", -1);
-    g_autoptr(TextInput) input = text_input_open(path, NULL);
+    g_autoptr(TextInput) input = text_input_open(path, nullptr);
     assert_int_equal(truncate(path, 3), 0);
     assert_null(text_input_sha256(input, &error));
     assert_contains(error->message, "changed while");
 }
 
-static void attachments_stay_inside_the_folder(G_GNUC_UNUSED void **state)
+static void attachments_stay_inside_the_folder([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     const char *outside = temporary_file(arena, "secret", -1);
-    const char *folder = arena_keep(arena, g_dir_make_tmp("textfile-XXXXXX", NULL), g_free);
+    const char *folder = arena_keep(arena, g_dir_make_tmp("textfile-XXXXXX", nullptr), g_free);
     char *paths[] = {arena_printf(arena, "%s/a.bin", folder), arena_printf(arena, "%s/link", folder),
                      arena_printf(arena, "%s/big", folder), arena_printf(arena, "%s/in.csv", folder)};
-    assert_true(g_file_set_contents(paths[0], "\0\xFF", 2, NULL));
+    assert_true(g_file_set_contents(paths[0], "\0\xFF", 2, nullptr));
     assert_int_equal(symlink(outside, paths[1]), 0);
-    assert_true(g_file_set_contents(paths[2], "", 0, NULL) && truncate(paths[2], TEXT_MAX_FIELD_BYTES + 1) == 0);
+    assert_true(g_file_set_contents(paths[2], "", 0, nullptr) && truncate(paths[2], TEXT_MAX_FIELD_BYTES + 1) == 0);
     const char *text = arena_printf(arena, "id,photo\n1,a.bin\n2,\n3,link\n4,..%s\n5,%s\n6,big\n7,none\n",
                                     strrchr(outside, '/'), outside);
-    assert_true(g_file_set_contents(paths[3], text, -1, NULL));
-    const char *shown = show_file(arena, paths[3], (TextFormat){0});
+    assert_true(g_file_set_contents(paths[3], text, -1, nullptr));
+    const char *shown = show_file(arena, paths[3], (TextFormat){});
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
         remove_file(paths[i]);
     remove_file((char *)folder);
@@ -157,10 +157,10 @@ static void attachments_stay_inside_the_folder(G_GNUC_UNUSED void **state)
         fail_test("%s", shown);
 }
 
-static void fixed_width_counts_characters(G_GNUC_UNUSED void **state)
+static void fixed_width_counts_characters([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const char *schema = "Start;Length;Column\n1;4;name\n8;8;day\n5;3;id\n";
     const TextFormat format = {.layout = layout_load(arena, temporary_file(arena, schema, -1), &error)};
     assert_ok(format.layout, &error);
@@ -169,15 +169,15 @@ static void fixed_width_counts_characters(G_GNUC_UNUSED void **state)
     assert_contains(error->hint, "from 1");
 }
 
-static void the_census_file_gives_its_expected_records(G_GNUC_UNUSED void **state)
+static void the_census_file_gives_its_expected_records([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const TextFormat format = {.layout =
                                    layout_load(arena, data_path(arena, "census/determination_schema.csv"), &error)};
     assert_ok(format.layout, &error);
     const char *shown = show_file(arena, data_path(arena, "census/VROUTFSJ.TXt"), format);
-    assert_string_equal(shown, show_file(arena, data_path(arena, "census/determination.csv"), (TextFormat){0}));
+    assert_string_equal(shown, show_file(arena, data_path(arena, "census/determination.csv"), (TextFormat){}));
     g_auto(GStrv) lines = g_strsplit(shown, "\n", -1);
     assert_int_equal(g_strv_length(lines), 1555 + 1);
     assert_contains(lines[0], "0000|00|000|000|1|~|281421905|");
@@ -188,25 +188,25 @@ static void assert_spectrum(const char *name)
     g_autoptr(Arena) arena = arena_new();
     const char *csv = data_path(arena, arena_printf(arena, "csv-spectrum/csvs/%s.csv", name));
     json_t *expected =
-        json_load_file(data_path(arena, arena_printf(arena, "csv-spectrum/json/%s.json", name)), 0, NULL);
-    const TextFormat format = {0};
-    g_autoptr(TextInput) input = text_input_open(csv, NULL);
-    g_autoptr(TextReader) reader = text_reader_new(input, &format, NULL, NULL);
+        json_load_file(data_path(arena, arena_printf(arena, "csv-spectrum/json/%s.json", name)), 0, nullptr);
+    const TextFormat format = {};
+    g_autoptr(TextInput) input = text_input_open(csv, nullptr);
+    g_autoptr(TextReader) reader = text_reader_new(input, &format, nullptr, nullptr);
     const GPtrArray *names = text_reader_names(reader);
     TextRecord record;
     assert_true(json_array_size(expected) > 0);
     for (size_t row = 0; row < json_array_size(expected); row++) {
         const json_t *object = json_array_get(expected, row);
-        assert_int_equal(text_reader_next(reader, &record, NULL), TEXT_RECORD);
+        assert_int_equal(text_reader_next(reader, &record, nullptr), TEXT_RECORD);
         assert_int_equal(names->len, json_object_size(object));
         for (guint i = 0; i < names->len; i++)
             assert_string_equal(record.values[i].data, json_string_value(json_object_get(object, names->pdata[i])));
     }
-    assert_int_equal(text_reader_next(reader, &record, NULL), TEXT_END);
+    assert_int_equal(text_reader_next(reader, &record, nullptr), TEXT_END);
     json_decref(expected);
 }
 
-static void csv_spectrum_gives_its_expected_values(G_GNUC_UNUSED void **state)
+static void csv_spectrum_gives_its_expected_values([[maybe_unused]] void **state)
 {
     static const char *const names[] = {"comma_in_quotes",
                                         "empty",

@@ -13,7 +13,7 @@ static void assert_spellings(const char *column, TextFormat format, const Spelli
             arena_printf(arena, "1|%s\n", spellings[i].expected ? spellings[i].expected : spellings[i].written));
 }
 
-static void numbers_become_plain_numerals(G_GNUC_UNUSED void **state)
+static void numbers_become_plain_numerals([[maybe_unused]] void **state)
 {
     static const Spelling numbers[] = {
         {"12,5", "12.5"},
@@ -34,24 +34,24 @@ static void numbers_become_plain_numerals(G_GNUC_UNUSED void **state)
         {"\"\"", "~"},
         {"  ", "~"},
     };
-    assert_spellings("amount", (TextFormat){0}, numbers, G_N_ELEMENTS(numbers));
+    assert_spellings("amount", (TextFormat){}, numbers, G_N_ELEMENTS(numbers));
 }
 
-static void other_values_pass_unchanged(G_GNUC_UNUSED void **state)
+static void other_values_pass_unchanged([[maybe_unused]] void **state)
 {
     g_auto(GStrv) numbers = g_strsplit(
         "007|1234567890123456789012345.10|-1e+300|NaN|-Infinity|2abc|1,23,4|1.2.3|12 34|-5-|(5|1,234.567,8", "|", -1);
     for (char **number = numbers; *number; number++)
-        assert_spellings("amount", (TextFormat){0}, &(Spelling){*number, NULL}, 1);
+        assert_spellings("amount", (TextFormat){}, &(Spelling){*number, nullptr}, 1);
     g_auto(GStrv) dates = g_strsplit("2026-03-04|2026-10-25T02:30:00.123456+02|0044-03-15 BC|0044-03-15 12:00:00+00 BC|"
                                      "infinity|0000-00-00|838:59:59|-01:00:00|24:00:00|12026-03-04|46085|"
                                      "1880-01-01 00:00:00+00:53:28",
                                      "|", -1);
     for (char **date = dates; *date; date++)
-        assert_spellings("day", (TextFormat){0}, &(Spelling){*date, NULL}, 1);
+        assert_spellings("day", (TextFormat){}, &(Spelling){*date, nullptr}, 1);
 }
 
-static void dates_become_iso(G_GNUC_UNUSED void **state)
+static void dates_become_iso([[maybe_unused]] void **state)
 {
     static const Spelling dates[] = {
         {"20260304", "2026-03-04"},
@@ -68,10 +68,10 @@ static void dates_become_iso(G_GNUC_UNUSED void **state)
         {"2026-03-04 10:20:30 -0530", "2026-03-04 10:20:30-05:30"},
         {"9:05", "09:05:00"},
     };
-    assert_spellings("day", (TextFormat){0}, dates, G_N_ELEMENTS(dates));
+    assert_spellings("day", (TextFormat){}, dates, G_N_ELEMENTS(dates));
 }
 
-static void any_line_settles_the_file(G_GNUC_UNUSED void **state)
+static void any_line_settles_the_file([[maybe_unused]] void **state)
 {
     assert_reads("day\n3/4/2026\n5/6/2026\n25/6/2026\n", "2026-04-03\n2026-06-05\n2026-06-25\n");
     assert_reads("day\n3.4.2026\n5.6.2026\n6.25.2026\n", "2026-03-04\n2026-05-06\n2026-06-25\n");
@@ -80,7 +80,7 @@ static void any_line_settles_the_file(G_GNUC_UNUSED void **state)
     assert_reads("id,amount\n1,1.234\n", "1|1.234\n");
 }
 
-static void what_stays_ambiguous_is_refused(G_GNUC_UNUSED void **state)
+static void what_stays_ambiguous_is_refused([[maybe_unused]] void **state)
 {
     assert_reads("day\n04/03/2026\n05/03/2026\n", "refused line 2, column \"day\": \"04/03/2026\"*--date-format*");
     assert_reads("day\n04.03.2026\n05.03.2026\n", "refused line 2*day or the month first*--date-format*");
@@ -91,7 +91,7 @@ static void what_stays_ambiguous_is_refused(G_GNUC_UNUSED void **state)
     assert_reads("amount,name\n\"1,234\",0.5\n", "refused line 2*--decimal*");
 }
 
-static void contradictions_are_refused(G_GNUC_UNUSED void **state)
+static void contradictions_are_refused([[maybe_unused]] void **state)
 {
     assert_reads("day\n25/3/2026\n3/25/2026\n", "2026-03-25\nrefused line 3*than line 2*--date-format*");
     assert_reads("id;amount\n1;0.5\n2;0,5\n", "1|0.5\nrefused line 3*than line 2*--decimal*");
@@ -100,7 +100,7 @@ static void contradictions_are_refused(G_GNUC_UNUSED void **state)
     assert_reads("amount\n1.234\n\"1,234\"\n\"0,5\"\n", "1.234\nrefused line 3*than line 2*");
 }
 
-static void options_settle_the_file(G_GNUC_UNUSED void **state)
+static void options_settle_the_file([[maybe_unused]] void **state)
 {
     assert_reads_as("amount\n1.234\n\"1,234\"\n0.5\n", (TextFormat){.decimal = ','}, "1234\n1.234\nbad line 4*");
     assert_reads_as("day\n04/03/2026\n4/3/69\n2026-01-02\n25/3/2026\n", (TextFormat){.date_format = "%m/%d/%Y"},

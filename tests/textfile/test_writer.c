@@ -16,7 +16,7 @@ static Rows *make_rows(const char *header, const char *const *cells, size_t coun
 
 static const char *write_rows(Arena *arena, const Rows *rows, WriteMode mode)
 {
-    g_autoptr(Error) error = NULL;
+    g_autoptr(Error) error = nullptr;
     const char *path = temporary_file(arena, "", 0);
     g_autoptr(TextWriter) writer = text_writer_open(path, mode, &error);
     assert_ok(writer && text_writer_add(writer, rows, &error) && text_writer_finish(writer, &error), &error);
@@ -25,18 +25,18 @@ static const char *write_rows(Arena *arena, const Rows *rows, WriteMode mode)
 
 static const char *content_of(Arena *arena, const char *path)
 {
-    char *content = NULL;
-    assert_true(g_file_get_contents(path, &content, NULL, NULL));
+    char *content = nullptr;
+    assert_true(g_file_get_contents(path, &content, nullptr, nullptr));
     return arena_keep(arena, content, g_free);
 }
 
 /* Reads the first `width` columns back. */
 static void assert_comes_back(const char *path, const Rows *rows, size_t width)
 {
-    g_autoptr(Error) error = NULL;
-    const TextFormat format = {0};
+    g_autoptr(Error) error = nullptr;
+    const TextFormat format = {};
     g_autoptr(TextInput) input = text_input_open(path, &error);
-    g_autoptr(TextReader) reader = text_reader_new(input, &format, NULL, &error);
+    g_autoptr(TextReader) reader = text_reader_new(input, &format, nullptr, &error);
     assert_ok(reader, &error);
     text_reader_allow_null_rows(reader);
     assert_int_equal(text_reader_names(reader)->len, width);
@@ -53,10 +53,11 @@ static void assert_comes_back(const char *path, const Rows *rows, size_t width)
     assert_int_equal(text_reader_next(reader, &record, &error), TEXT_END);
 }
 
-static void awkward_values_keep_their_columns_and_characters(G_GNUC_UNUSED void **state)
+static void awkward_values_keep_their_columns_and_characters([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    static const char *const cells[] = {"😀", "a\tb", "a\r\nb", "say \"hi\"", "end\\", NULL, "", "\\N", "=1+1", "-5"};
+    static const char *const cells[] = {"😀",    "a\tb", "a\r\nb", "say \"hi\"", "end\\",
+                                        nullptr, "",     "\\N",    "=1+1",       "-5"};
     g_autoptr(Rows) rows = make_rows("a,b", cells, G_N_ELEMENTS(cells));
     assert_comes_back(write_rows(arena, rows, WRITE_EXACT), rows, 2);
     rows_add_value(rows, (Value){VALUE_BYTES, "\0\xFF", 2});
@@ -65,7 +66,7 @@ static void awkward_values_keep_their_columns_and_characters(G_GNUC_UNUSED void 
                         "a,b\n😀,a\tb\n\"a\r\nb\",\"say \"\"hi\"\"\"\nend\\,\n\"\",\\N\n=1+1,-5\n\\x00ff,\\x\n");
 }
 
-static void rows_of_nulls_are_records_only_where_they_can_be(G_GNUC_UNUSED void **state)
+static void rows_of_nulls_are_records_only_where_they_can_be([[maybe_unused]] void **state)
 {
     assert_reads("name\n\na\n\n", "~\na\n~\n");
     assert_reads("id\n\n1\n\n", "1\n");
@@ -73,7 +74,7 @@ static void rows_of_nulls_are_records_only_where_they_can_be(G_GNUC_UNUSED void 
     assert_reads("name,day\r\n,\r\n", "");
 }
 
-static void no_cell_for_people_is_a_formula(G_GNUC_UNUSED void **state)
+static void no_cell_for_people_is_a_formula([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
     static const char *const cells[] = {"=1+1", "@x", "-5", "+x", "'a", "x", " =a", "x", "a;=b", "x"};
@@ -89,21 +90,21 @@ static void no_cell_for_people_is_a_formula(G_GNUC_UNUSED void **state)
 static void add_random_value(GRand *random, Rows *rows)
 {
     static const char *const pieces[] = {"a", "ë", "😀", " ", "\t", "\r", "\n",   "\"",     ",", ";",
-                                         "|", "'", "=", "-", "\\", ".",  "\x1A", "\uFEFF", "＝"};
-    g_autoptr(GString) text = g_string_new(NULL);
+                                         "|", "'", "=",  "-", "\\", ".",  "\x1A", "\uFEFF", "＝"};
+    g_autoptr(GString) text = g_string_new(nullptr);
     const int count = g_rand_int_range(random, -1, 6);
     for (int i = 0; i < count; i++)
         g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
-    rows_add_value(rows, value_of(VALUE_TEXT, count < 0 ? NULL : text->str));
+    rows_add_value(rows, value_of(VALUE_TEXT, count < 0 ? nullptr : text->str));
 }
 
-static void whatever_is_written_is_read_back(G_GNUC_UNUSED void **state)
+static void whatever_is_written_is_read_back([[maybe_unused]] void **state)
 {
     static const char *const headers[] = {"a;b", "a,b|c", "sep=;,b,c", "a,batchfix_error", "-a,'b,batchfix_error"};
     g_autoptr(GRand) random = g_rand_new_with_seed(4180);
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
         g_autoptr(Arena) arena = arena_new();
-        g_autoptr(Rows) rows = make_rows(headers[i], NULL, 0);
+        g_autoptr(Rows) rows = make_rows(headers[i], nullptr, 0);
         const bool for_people = strstr(headers[i], "batchfix_error");
         for (size_t cell = 0; cell < 30000 * rows_width(rows); cell++)
             add_random_value(random, rows);
@@ -112,26 +113,26 @@ static void whatever_is_written_is_read_back(G_GNUC_UNUSED void **state)
     }
 }
 
-static void a_file_appears_whole_with_the_older_permissions(G_GNUC_UNUSED void **state)
+static void a_file_appears_whole_with_the_older_permissions([[maybe_unused]] void **state)
 {
     g_autoptr(Arena) arena = arena_new();
-    g_autoptr(Rows) rows = make_rows("a", NULL, 0);
+    g_autoptr(Rows) rows = make_rows("a", nullptr, 0);
     const char *path = temporary_file(arena, "older", -1);
     assert_int_equal(chmod(path, 0640), 0);
-    g_autoptr(TextWriter) writer = text_writer_open(path, WRITE_EXACT, NULL);
-    assert_true(text_writer_add(writer, rows, NULL));
+    g_autoptr(TextWriter) writer = text_writer_open(path, WRITE_EXACT, nullptr);
+    assert_true(text_writer_add(writer, rows, nullptr));
     assert_string_equal(content_of(arena, path), "older");
-    assert_true(text_writer_finish(writer, NULL));
+    assert_true(text_writer_finish(writer, nullptr));
     assert_string_equal(content_of(arena, path), "a\n");
     struct stat status;
     assert_int_equal(stat(path, &status), 0);
     assert_int_equal(status.st_mode & 0777, 0640);
 }
 
-static void a_write_error_is_noticed(G_GNUC_UNUSED void **state)
+static void a_write_error_is_noticed([[maybe_unused]] void **state)
 {
-    g_autoptr(Error) error = NULL;
-    g_autoptr(Rows) rows = make_rows("a_long_name", NULL, 0);
+    g_autoptr(Error) error = nullptr;
+    g_autoptr(Rows) rows = make_rows("a_long_name", nullptr, 0);
     char room[4];
     FILE *stream = fmemopen(room, sizeof room, "w");
     g_autoptr(TextWriter) writer = text_writer_to_stream(stream, "the output", WRITE_EXACT);

@@ -5,10 +5,8 @@
 #include "odbc/stream.h"
 #include "sql/generic/generic.h"
 
-enum {
-    LONGEST_ADOPTED_VARCHAR = 500,
-    USUAL_DIGITS = 38,
-};
+constexpr int LONGEST_ADOPTED_VARCHAR = 500;
+constexpr int USUAL_DIGITS = 38;
 
 static GPtrArray *describe(Session *session, Arena *arena, const char *query, Error **error)
 {
@@ -16,7 +14,7 @@ static GPtrArray *describe(Session *session, Arena *arena, const char *query, Er
     const char *few = session_dialect(session)->has_information_schema ? "WHERE 1 = 0" : "LIMIT 1";
     g_autoptr(Rows) described = db_describe_by_running(
         session_db(session), arena_printf(arena, "SELECT * FROM (%s) AS bf_q %s", query, few), error);
-    GPtrArray *columns = described ? arena_list(arena) : NULL;
+    GPtrArray *columns = described ? arena_list(arena) : nullptr;
     for (size_t row = 0; described && row < rows_count(described); row++) {
         const char *name = rows_text(described, row, DESCRIBED_NAME), *type = rows_text(described, row, DESCRIBED_TYPE);
         const Column *plain = generic_declared(arena, name, type);
@@ -37,11 +35,11 @@ static GPtrArray *describe(Session *session, Arena *arena, const char *query, Er
     return columns;
 }
 
-static Column *parse_type(Session *session G_GNUC_UNUSED, Arena *arena, const char *name, const char *type,
-                          Error **error G_GNUC_UNUSED)
+static Column *parse_type([[maybe_unused]] Session *session, Arena *arena, const char *name, const char *type,
+                          [[maybe_unused]] Error **error)
 {
     Column *column = generic_declared(arena, name, type);
-    return column->family == TYPE_OTHER ? NULL : column;
+    return column->family == TYPE_OTHER ? nullptr : column;
 }
 
 static const char *nearest_type(const Dialect *dialect, Arena *arena, const Column *foreign)
@@ -77,7 +75,8 @@ static Column *adopt(Session *session, Arena *arena, const Column *foreign)
 }
 
 /* Two databases without a dialect may have nothing in common. */
-static bool knows(Session *session G_GNUC_UNUSED, Arena *arena G_GNUC_UNUSED, const Column *foreign G_GNUC_UNUSED)
+static bool knows([[maybe_unused]] Session *session, [[maybe_unused]] Arena *arena,
+                  [[maybe_unused]] const Column *foreign)
 {
     return false;
 }

@@ -14,7 +14,7 @@ static const Introspection *own_introspection(const Session *session)
     case DB_MARIADB:
         return &mariadb_introspection;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -43,7 +43,7 @@ bool forced_refine_columns(Session *session, Arena *arena, TableName table, GPtr
     if (!known)
         return false;
     FOR_EACH (const Column, own, known) {
-        const char *collation = product == DB_SQLITE ? strstr(own->declaration, " COLLATE ") : NULL;
+        const char *collation = product == DB_SQLITE ? strstr(own->declaration, " COLLATE ") : nullptr;
         FOR_EACH (Column, column, columns) {
             if (!g_str_equal(column->name, own->name))
                 continue;

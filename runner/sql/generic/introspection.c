@@ -16,23 +16,17 @@ enum {
     OF_TABLE,
     TABLE_TYPE
 };
-enum {
-    COLUMN_NAME = 3,
-    COLUMN_TYPE = 5,
-    COLUMN_SIZE = 6,
-    COLUMN_DIGITS = 8,
-    COLUMN_NULLABLE = 10,
-    COLUMN_DEFAULT = 12
-};
-enum {
-    PRIMARY_COLUMN = 3
-};
-enum {
-    PART_NOT_UNIQUE = 3,
-    PART_INDEX = 5,
-    PART_COLUMN = 8,
-    PART_FILTER = 12
-};
+constexpr int COLUMN_NAME = 3;
+constexpr int COLUMN_TYPE = 5;
+constexpr int COLUMN_SIZE = 6;
+constexpr int COLUMN_DIGITS = 8;
+constexpr int COLUMN_NULLABLE = 10;
+constexpr int COLUMN_DEFAULT = 12;
+constexpr int PRIMARY_COLUMN = 3;
+constexpr int PART_NOT_UNIQUE = 3;
+constexpr int PART_INDEX = 5;
+constexpr int PART_COLUMN = 8;
+constexpr int PART_FILTER = 12;
 enum {
     KEY_PARENT = 0,
     KEY_CHILD = 4,
@@ -49,27 +43,27 @@ static const char *schema_at(Session *session, Arena *arena, const Rows *rows, s
         return rows_text(rows, row, table + OF_SCHEMA);
     const char *catalog = rows_text(rows, row, table + OF_CATALOG),
                *current = db_traits(session_db(session), arena).catalog;
-    return current && catalog && *catalog && !g_str_equal(catalog, current) ? catalog : NULL;
+    return current && catalog && *catalog && !g_str_equal(catalog, current) ? catalog : nullptr;
 }
 
 static const char *current_schema(Session *session, Arena *arena, Error **error)
 {
     g_autoptr(Rows) rows = session_query(session, error, "%s", generic_introspection.current_schema);
-    return rows ? arena_printf(arena, "%s", rows_text(rows, 0, 0) ? rows_text(rows, 0, 0) : "") : NULL;
+    return rows ? arena_printf(arena, "%s", rows_text(rows, 0, 0) ? rows_text(rows, 0, 0) : "") : nullptr;
 }
 
 /* The answer lives in `arena`. */
 static const Rows *ask(Session *session, Arena *arena, DbQuestion question, TableName table, Error **error)
 {
     Db *db = session_db(session);
-    const char *catalog = NULL, *schema = table.schema && *table.schema ? table.schema : NULL;
+    const char *catalog = nullptr, *schema = table.schema && *table.schema ? table.schema : nullptr;
     if (!session_dialect(session)->has_schemas)
         catalog = schema ? g_steal_pointer(&schema) : db_traits(db, arena).catalog;
     else if (!schema && !(schema = current_schema(session, arena, error)))
-        return NULL;
+        return nullptr;
     const int64_t deadline = g_get_monotonic_time() + (session_in_transaction(session) ? 0 : PATIENCE);
-    g_autoptr(Error) failure = NULL;
-    Rows *rows = NULL;
+    g_autoptr(Error) failure = nullptr;
+    Rows *rows = nullptr;
     do
         rows = db_ask(db, question, catalog, schema, table.name, &failure);
     while (!rows && failure->class == ERROR_CONTENTION && g_get_monotonic_time() < deadline && interrupt_sleep(PAUSE));
@@ -95,36 +89,36 @@ static Rows *locate(Session *session, Arena *arena, TableName table, Error **err
 {
     const DbTraits traits = db_traits(session_db(session), arena);
     if (!session_dialect(session)->has_schemas && g_strcmp0(table.schema, traits.catalog) == 0)
-        table.schema = NULL;
-    const Rows *all = ask(session, arena, ASK_TABLES, (TableName){table.schema, NULL}, error);
+        table.schema = nullptr;
+    const Rows *all = ask(session, arena, ASK_TABLES, (TableName){table.schema, nullptr}, error);
     size_t found = SIZE_MAX;
     for (size_t row = 0; all && row < rows_count(all); row++) {
         const char *name = rows_text(all, row, OF_TABLE);
-        if (is_about(session, arena, all, row, 0, (TableName){table.schema, NULL}) &&
+        if (is_about(session, arena, all, row, 0, (TableName){table.schema, nullptr}) &&
             (g_str_equal(name, table.name) ||
              (found == SIZE_MAX && traits.folds_names && g_ascii_strcasecmp(name, table.name) == 0)))
             found = row;
     }
     if (found == SIZE_MAX)
-        return all ? codec_arguments(LOCATED_ROWS + 1) : NULL;
+        return all ? codec_arguments(LOCATED_ROWS + 1) : nullptr;
     table = (TableName){schema_at(session, arena, all, found, 0), rows_text(all, found, OF_TABLE)};
     g_autoptr(Rows) stored = forced_locate(session, arena, table, error);
     if (!stored)
-        return NULL;
+        return nullptr;
     Rows *rows = codec_arguments(LOCATED_ROWS + 1);
     add_texts(rows,
               (const char *[]){table.schema, table.name, strstr(rows_text(all, found, TABLE_TYPE), "VIEW") ? "1" : "0",
                                rows_count(stored) ? rows_text(stored, 0, LOCATED_HAS_HEIRS) : "0",
-                               rows_count(stored) ? rows_text(stored, 0, LOCATED_ENGINE) : NULL, NULL});
+                               rows_count(stored) ? rows_text(stored, 0, LOCATED_ENGINE) : nullptr, nullptr});
     return rows;
 }
 
 static Rows *list(Session *session, Arena *arena, const char *schema, Error **error)
 {
-    const Rows *all = ask(session, arena, ASK_TABLES, (TableName){schema, NULL}, error);
-    Rows *names = all ? codec_arguments(1) : NULL;
+    const Rows *all = ask(session, arena, ASK_TABLES, (TableName){schema, nullptr}, error);
+    Rows *names = all ? codec_arguments(1) : nullptr;
     for (size_t row = 0; all && row < rows_count(all); row++) {
-        if (is_about(session, arena, all, row, 0, (TableName){schema, NULL}))
+        if (is_about(session, arena, all, row, 0, (TableName){schema, nullptr}))
             rows_add_value(names, *rows_value(all, row, OF_TABLE));
     }
     return names;
@@ -180,15 +174,15 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
     }
     const bool refined = rows && refine_columns(session, arena, table, columns, error) &&
                          forced_refine_columns(session, arena, table, columns, error);
-    return refined ? columns : NULL;
+    return refined ? columns : nullptr;
 }
 
 static Rows *indexes(Session *session, Arena *arena, TableName table, Error **error)
 {
     const Rows *primary = ask(session, arena, ASK_PRIMARY_KEYS, table, error);
-    const Rows *parts = primary ? ask(session, arena, ASK_STATISTICS, table, error) : NULL;
+    const Rows *parts = primary ? ask(session, arena, ASK_STATISTICS, table, error) : nullptr;
     if (!parts)
-        return NULL;
+        return nullptr;
     Rows *rows = codec_arguments(INDEX_COLUMN + 1);
     for (size_t row = 0; row < rows_count(primary); row++)
         add_texts(rows, (const char *[]){"primary key", "1", "1", rows_text(primary, row, PRIMARY_COLUMN)});
@@ -246,7 +240,7 @@ static Rows *references(Session *session, Arena *arena, TableName table, bool *h
     for (int incoming = 0; incoming < 2; incoming++) {
         const Rows *keys = ask(session, arena, incoming ? ASK_FOREIGN_KEYS_TO : ASK_FOREIGN_KEYS_FROM, table, error);
         if (!keys)
-            return NULL;
+            return nullptr;
         for (size_t row = 0; row < rows_count(keys); row++) {
             if (rows_int(keys, row, KEY_POSITION) == 1 &&
                 is_about(session, arena, keys, row, incoming ? KEY_PARENT : KEY_CHILD, table))
@@ -256,8 +250,8 @@ static Rows *references(Session *session, Arena *arena, TableName table, bool *h
     return g_steal_pointer(&rows);
 }
 
-static Rows *triggers(Session *session G_GNUC_UNUSED, Arena *arena G_GNUC_UNUSED, TableName table G_GNUC_UNUSED,
-                      bool *hidden, Error **error G_GNUC_UNUSED)
+static Rows *triggers([[maybe_unused]] Session *session, [[maybe_unused]] Arena *arena,
+                      [[maybe_unused]] TableName table, bool *hidden, [[maybe_unused]] Error **error)
 {
     *hidden = true;
     return rows_new();

@@ -10,20 +10,21 @@ static const char *lock_named(Arena *arena, const char *alias, RowLock how)
     return arena_printf(arena, " FOR UPDATE OF %s %s", alias, how & LOCK_SKIPPING ? "SKIP LOCKED" : "NOWAIT");
 }
 
-static const char *lock_all(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how)
+static const char *lock_all([[maybe_unused]] Arena *arena, [[maybe_unused]] const char *alias, RowLock how)
 {
     return how & LOCK_SKIPPING ? " FOR UPDATE SKIP LOCKED" : " FOR UPDATE NOWAIT";
 }
 
 /* Transactions are then serializable, and one thread does the work. */
-static const char *lock_nothing(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how G_GNUC_UNUSED)
+static const char *lock_nothing([[maybe_unused]] Arena *arena, [[maybe_unused]] const char *alias,
+                                [[maybe_unused]] RowLock how)
 {
     return "";
 }
 
 static bool accepts(Db *db, const char *sql)
 {
-    g_autoptr(Rows) rows = db_query(db, sql, NULL);
+    g_autoptr(Rows) rows = db_query(db, sql, nullptr);
     return rows;
 }
 
@@ -41,18 +42,16 @@ static void choose_locking(Db *db, Arena *arena, Dialect *dialect)
 /* The widest of the types that the driver lists. */
 static const char *long_type(Db *db, DbQuestion question, const char *standard)
 {
-    enum {
-        TYPE_NAME = 0,
-        TYPE_SIZE = 2
-    };
-    g_autoptr(Rows) types = db_ask(db, question, NULL, NULL, NULL, NULL);
+    constexpr int TYPE_NAME = 0;
+    constexpr int TYPE_SIZE = 2;
+    g_autoptr(Rows) types = db_ask(db, question, nullptr, nullptr, nullptr, nullptr);
     size_t widest = 0;
     for (size_t row = 0; types && row < rows_count(types); row++)
         widest = rows_int(types, row, TYPE_SIZE) > rows_int(types, widest, TYPE_SIZE) ? row : widest;
     return types && rows_count(types) ? g_intern_string(rows_text(types, widest, TYPE_NAME)) : standard;
 }
 
-static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, Error **error)
+static bool greet(Db *db, Dialect *dialect, [[maybe_unused]] SessionAccess access, Error **error)
 {
     g_autoptr(Arena) arena = arena_new();
     const DbTraits traits = db_traits(db, arena);
@@ -68,7 +67,7 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, 
         accepts(db, "SELECT is_generated, collation_name FROM information_schema.columns WHERE 1 = 0");
     if (accepts(db, "SELECT is_identity FROM information_schema.columns WHERE 1 = 0"))
         dialect->identity_override = "OVERRIDING SYSTEM VALUE ";
-    g_autoptr(Rows) kept = db_query(db, "SELECT 1 WHERE CAST(1e-40 AS NUMERIC) > 0", NULL);
+    g_autoptr(Rows) kept = db_query(db, "SELECT 1 WHERE CAST(1e-40 AS NUMERIC) > 0", nullptr);
     dialect->has_unbounded_numeric = kept && rows_count(kept);
     if (accepts(db, "SELECT CURRENT_USER"))
         dialect->current_user = "CURRENT_USER";
@@ -79,14 +78,14 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access G_GNUC_UNUSED, 
     choose_locking(db, arena, dialect);
     if (!db_begin(db, ISOLATION_READ_COMMITTED, error))
         return false;
-    dialect->read_only = accepts(db, READ_ONLY) ? READ_ONLY : NULL;
+    dialect->read_only = accepts(db, READ_ONLY) ? READ_ONLY : nullptr;
     /* A connection that was lost meanwhile would have seemed to lack all of these. */
-    return db_end(db, false, error) && db_exec(db, "SELECT a FROM " ANY_RELATION, NULL, error);
+    return db_end(db, false, error) && db_exec(db, "SELECT a FROM " ANY_RELATION, nullptr, error);
 }
 
-static const char *parameter(Arena *arena, const Value *value, Usage usage G_GNUC_UNUSED)
+static const char *parameter(Arena *arena, const Value *value, [[maybe_unused]] Usage usage)
 {
-    return generic_operand(arena, NULL, value);
+    return generic_operand(arena, nullptr, value);
 }
 
 /* A collation may overlook case, accents and closing blanks. REPLACE heeds the first two, and LIKE the last. */
@@ -107,7 +106,7 @@ static const char *matching(Arena *arena, const Join *join, const char *what)
     return arena_printf(arena, "(SELECT %s FROM %s WHERE %s AND %s)", what, join->other, join->on, join->filter);
 }
 
-static const char *update_join(Session *session G_GNUC_UNUSED, Arena *arena, const Join *join,
+static const char *update_join([[maybe_unused]] Session *session, Arena *arena, const Join *join,
                                const GPtrArray *assignments)
 {
     GPtrArray *looked_up = arena_list(arena);
@@ -124,8 +123,8 @@ static const char *update_join(Session *session G_GNUC_UNUSED, Arena *arena, con
 }
 
 /* The alias of a table that is deleted from is its own name. */
-static const char *delete_join(Session *session G_GNUC_UNUSED, Arena *arena, const Join *join,
-                               const char *columns G_GNUC_UNUSED)
+static const char *delete_join([[maybe_unused]] Session *session, Arena *arena, const Join *join,
+                               [[maybe_unused]] const char *columns)
 {
     return arena_printf(arena, "DELETE FROM %s WHERE EXISTS %s", join->table, matching(arena, join, "1"));
 }

@@ -7,14 +7,12 @@
 #include "sql/moment.h"
 #include "sql/spelling.h"
 
-enum {
-    LONGEST_ADOPTED_VARCHAR = 512,
-    MOST_DIGITS = 65,
-    MOST_DECIMALS = 30,
-    LONGEST_HASHED_VALUE = 65535,
-    GROUP_VALUES = 2000,
-    GROUP_BYTES = 1 << 19,
-};
+constexpr int LONGEST_ADOPTED_VARCHAR = 512;
+constexpr int MOST_DIGITS = 65;
+constexpr int MOST_DECIMALS = 30;
+constexpr int LONGEST_HASHED_VALUE = 65535;
+constexpr int GROUP_VALUES = 2000;
+constexpr int GROUP_BYTES = 1 << 19;
 
 /* The server's own spelling of a type's first words. */
 static const char *respelled(Arena *arena, const char *type)
@@ -34,8 +32,9 @@ static const char *respelled(Arena *arena, const char *type)
     for (char *at = spelled; *at && *at != '\''; at++)
         *at = g_ascii_tolower(*at);
     for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
-        g_autoptr(GRegex) synonym = g_regex_new(synonyms[i][0], 0, 0, NULL);
-        spelled = arena_keep(arena, g_regex_replace_literal(synonym, spelled, -1, 0, synonyms[i][1], 0, NULL), g_free);
+        g_autoptr(GRegex) synonym = g_regex_new(synonyms[i][0], 0, 0, nullptr);
+        spelled =
+            arena_keep(arena, g_regex_replace_literal(synonym, spelled, -1, 0, synonyms[i][1], 0, nullptr), g_free);
     }
     return spelled;
 }
@@ -43,11 +42,11 @@ static const char *respelled(Arena *arena, const char *type)
 /* Declaring a variable tries the type without any privilege. */
 static Column *parse_type(Session *session, Arena *arena, const char *name, const char *type, Error **error)
 {
-    Column *column = mariadb_column(arena, name, respelled(arena, type), NULL);
+    Column *column = mariadb_column(arena, name, respelled(arena, type), nullptr);
     if (db_product(session_db(session)) == DB_MYSQL)
-        return column->family != TYPE_OTHER ? column : NULL;
+        return column->family != TYPE_OTHER ? column : nullptr;
     return session_exec(session, error, "BEGIN NOT ATOMIC DECLARE batchfix_value %s; END", column->type) ? column
-                                                                                                         : NULL;
+                                                                                                         : nullptr;
 }
 
 static const char *nearest_type(Arena *arena, const Column *foreign)
@@ -89,7 +88,7 @@ static const char *nearest_type(Arena *arena, const Column *foreign)
 static Column *adopt(Session *session, Arena *arena, const Column *foreign)
 {
     const char *type = nearest_type(arena, foreign);
-    Column *column = mariadb_column(arena, foreign->name, type, NULL);
+    Column *column = mariadb_column(arena, foreign->name, type, nullptr);
     const char *exact = db_product(session_db(session)) == DB_MYSQL ? "utf8mb4_0900_bin" : "utf8mb4_nopad_bin";
     return column->family == TYPE_TEXT ? mariadb_column(arena, foreign->name, type, exact) : column;
 }
@@ -102,12 +101,12 @@ static Value storable(Arena *arena, const Column *column, Value value)
         return value;
     if (column->family == TYPE_FLOAT && column->precision == 32)
         return value_of(VALUE_TEXT,
-                        arena_copy(arena, spell_float((float)g_ascii_strtod(value.data, NULL), false, digits)));
+                        arena_copy(arena, spell_float((float)g_ascii_strtod(value.data, nullptr), false, digits)));
     if (column->traits & TRAIT_YEAR && g_str_equal(value.data, "0"))
         return value_of(VALUE_TEXT, "0000"); /* as text, a shorter zero means 2000 */
     if (column->family != TYPE_BIT)
         return (Value){column->family == TYPE_BYTES ? VALUE_BYTES : VALUE_TEXT, value.data, value.length};
-    const uint64_t bits = GUINT64_TO_BE(g_ascii_strtoull(value.data, NULL, 2));
+    const uint64_t bits = GUINT64_TO_BE(g_ascii_strtoull(value.data, nullptr, 2));
     return (Value){VALUE_BYTES, memcpy(arena_alloc(arena, sizeof bits + 1), &bits, sizeof bits), sizeof bits};
 }
 
@@ -116,7 +115,7 @@ static const char *in_utc(Arena *arena, const Value *value)
 {
     Moment moment;
     if (!value->data || !moment_parse(value->data, value->length, &moment) || !moment.has_offset)
-        return NULL;
+        return nullptr;
     moment_set_epoch(&moment, moment_epoch(&moment));
     moment.has_offset = false;
     char text[MOMENT_TEXT_SIZE];
@@ -144,7 +143,7 @@ static const char *number_operand(Arena *arena, const Value *value, const char *
         return arena_printf(arena, "CAST(%s AS SIGNED)", bound);
     if (value->data && strpbrk(value->data, "eE"))
         return arena_printf(arena, "CAST(%s AS DOUBLE)", bound);
-    const char *point = value->data ? strchr(value->data, '.') : NULL;
+    const char *point = value->data ? strchr(value->data, '.') : nullptr;
     return arena_printf(arena, "CAST(%s AS DECIMAL(65, %zu))", bound, point ? strlen(point + 1) : 0);
 }
 
@@ -152,7 +151,7 @@ static const char *operand(Arena *arena, const Column *column, const Value *valu
 {
     const Value stored = storable(arena, column, *value);
     const char *bound = bind_value(arena, &stored);
-    const char *utc = column->family == TYPE_INSTANT ? in_utc(arena, value) : NULL;
+    const char *utc = column->family == TYPE_INSTANT ? in_utc(arena, value) : nullptr;
     switch (column->family) {
     case TYPE_INTEGER:
     case TYPE_DECIMAL:
@@ -176,13 +175,13 @@ static const char *operand(Arena *arena, const Column *column, const Value *valu
 /* An instant takes two parameters: one for a time in UTC, the other for one in the session's zone. */
 static void add_arguments(Rows *arguments, Arena *arena, const Column *column, const Value *value)
 {
-    const char *utc = NULL;
+    const char *utc = nullptr;
     if (column->family == TYPE_INSTANT) {
         const bool zero = value->data && g_str_has_prefix(value->data, "0000-00-00");
         utc = zero ? value->data : in_utc(arena, value);
         rows_add_value(arguments, value_of(VALUE_TEXT, utc));
     }
-    rows_add_value(arguments, utc ? value_of(VALUE_NULL, NULL) : storable(arena, column, *value));
+    rows_add_value(arguments, utc ? value_of(VALUE_NULL, nullptr) : storable(arena, column, *value));
 }
 
 /* MySQL takes no arrays of parameters, so each statement lists many rows. */
@@ -230,7 +229,7 @@ static bool insert(Session *session, Arena *arena, const char *into, const GPtrA
     const bool inserted = db_product(db) == DB_MYSQL
                               ? insert_in_groups(db, into, row, arguments, error)
                               : db_exec_each(db, arena_printf(arena, "%s VALUES %s", into, row), arguments, error);
-    return (!instants || session_exec(session, inserted ? error : NULL, "SET time_zone = @bf_zone")) && inserted;
+    return (!instants || session_exec(session, inserted ? error : nullptr, "SET time_zone = @bf_zone")) && inserted;
 }
 
 /* `arguments` follow the value in a call of `function`. */

@@ -63,7 +63,7 @@ static Rows *indexes(Session *session, Arena *arena, TableName table, Error **er
 /* A query that a login may be refused, which must not fail the session's transaction. Then `*rows` is NULL. */
 static bool ask_if_allowed(Session *session, const char *sql, Rows **rows, Error **error)
 {
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     *rows = db_query(session_db(session), sql, &failure);
     return *rows || failure->class == ERROR_STATEMENT || error_move(error, &failure);
 }
@@ -112,7 +112,7 @@ static const char *find_actions(Arena *arena, const char *definition, const char
         if (line)
             return strrchr(arena_printf(arena, "%.*s", (int)strcspn(line + 1, "\n"), line + 1), ')');
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Where the action cannot be seen, it is taken for the one that does most. */
@@ -130,15 +130,16 @@ static Rows *add_actions(Session *session, Arena *arena, const Rows *keys, Error
     g_autoptr(Rows) rows = rows_new();
     for (size_t column = 0; column < REFERENCE_WIDTH; column++)
         rows_add_column(rows, "");
-    const char *actions = NULL;
+    const char *actions = nullptr;
     for (size_t row = 0; row < rows_count(keys); row++) {
         if (rows_int(keys, row, REFERENCE_POSITION) == 1) {
             const char *child = session_qualify(session, arena, rows_text(keys, row, REFERENCE_CHILD_SCHEMA),
                                                 rows_text(keys, row, REFERENCE_CHILD_TABLE));
-            g_autoptr(Rows) shown = NULL;
+            g_autoptr(Rows) shown = nullptr;
             if (!ask_if_allowed(session, arena_printf(arena, "SHOW CREATE TABLE %s", child), &shown, error))
-                return NULL;
-            actions = shown ? find_actions(arena, rows_text(shown, 0, 1), rows_text(keys, row, REFERENCE_NAME)) : NULL;
+                return nullptr;
+            actions =
+                shown ? find_actions(arena, rows_text(shown, 0, 1), rows_text(keys, row, REFERENCE_NAME)) : nullptr;
         }
         for (size_t column = 0; column < REFERENCE_ON_DELETE; column++)
             rows_add_value(rows, *rows_value(keys, row, column));
@@ -162,7 +163,7 @@ static Rows *visible_references(Session *session, Arena *arena, TableName table,
                       names(arena, "table", table), names(arena, "referenced_table", table),
                       same_name(arena, "referenced_table_schema", bind_text(arena, table.schema)),
                       same_name(arena, "referenced_table_name", bind_text(arena, table.name)));
-    return keys ? add_actions(session, arena, keys, error) : NULL;
+    return keys ? add_actions(session, arena, keys, error) : nullptr;
 }
 
 /* Whether this login itself holds a privilege that `view` lists under `condition`. */
@@ -184,9 +185,9 @@ static bool hidden_unless(Session *session, const char *condition, bool *hidden,
 
 static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden, Error **error)
 {
-    Rows *rows = NULL;
+    Rows *rows = nullptr;
     if (!ask_if_allowed(session, innodb_references(arena, table, !is_mysql(session)), &rows, error))
-        return NULL;
+        return nullptr;
     if (rows || !hidden_unless(session, granted(arena, "user", "SELECT", "TRUE"), hidden, error))
         return rows;
     return visible_references(session, arena, table, error);
@@ -212,7 +213,7 @@ static Rows *triggers(Session *session, Arena *arena, TableName table, bool *hid
                                          "WHERE event_object_schema = %s AND event_object_table = %s ORDER BY 1",
                                          bind_text(arena, table.schema), bind_text(arena, table.name));
     if (rows && rows_count(rows) == 0 && !hidden_unless(session, sees_triggers(arena, table), hidden, error))
-        return NULL;
+        return nullptr;
     return g_steal_pointer(&rows);
 }
 

@@ -7,16 +7,14 @@
 #include "sql/moment.h"
 #include "sql/spelling.h"
 
-enum {
-    LONGEST_VARCHAR = 16383
-};
+constexpr int LONGEST_VARCHAR = 16383;
 
 /* Hex digits are safe under any sql_mode. */
 static const char *literal(Arena *arena, const Value *value)
 {
     char digits[FLOAT_TEXT_SIZE];
     if (value->kind == VALUE_FLOAT)
-        return arena_copy(arena, g_ascii_formatd(digits, sizeof digits, "%.16e", g_ascii_strtod(value->data, NULL)));
+        return arena_copy(arena, g_ascii_formatd(digits, sizeof digits, "%.16e", g_ascii_strtod(value->data, nullptr)));
     return arena_printf(arena, "_utf8mb4 %s", codec_hex_literal(arena, value));
 }
 
@@ -45,7 +43,7 @@ static const char *described_type(Arena *arena, const Rows *described, size_t ro
     if (strcmp(name, "bit") == 0)
         return arena_printf(arena, "bit(%" PRId64 ")", size);
     const bool bytes = strstr(name, "blob") || strstr(name, "binary");
-    if (!bytes && mariadb_column(arena, "", name, NULL)->family != TYPE_TEXT && strcmp(name, "null") != 0 &&
+    if (!bytes && mariadb_column(arena, "", name, nullptr)->family != TYPE_TEXT && strcmp(name, "null") != 0 &&
         strcmp(name, "enum") != 0 && strcmp(name, "set") != 0 && strcmp(name, "json") != 0)
         return name;
     if (size > LONGEST_VARCHAR || size < 0 || strstr(name, "text") || strstr(name, "blob"))
@@ -59,11 +57,11 @@ GPtrArray *mariadb_describe_roughly(Session *session, Arena *arena, const char *
     if (described && rows_count(described) == 0)
         error_set(error, ERROR_STATEMENT, "the query has no columns");
     if (!described || rows_count(described) == 0)
-        return NULL;
+        return nullptr;
     GPtrArray *columns = arena_list(arena);
     for (size_t row = 0; row < rows_count(described); row++)
         g_ptr_array_add(columns, mariadb_column(arena, rows_text(described, row, DESCRIBED_NAME),
-                                                described_type(arena, described, row), NULL));
+                                                described_type(arena, described, row), nullptr));
     return columns;
 }
 
@@ -89,7 +87,7 @@ static bool take_from_table(Session *session, Arena *arena, GPtrArray *columns, 
         column->has_default = column->auto_updated = false;
         columns->pdata[i] = column;
     }
-    return session_exec(session, exact ? error : NULL, "DROP TEMPORARY TABLE batchfix_shape") && exact;
+    return session_exec(session, exact ? error : nullptr, "DROP TEMPORARY TABLE batchfix_shape") && exact;
 }
 
 GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, Error **error)
@@ -97,16 +95,16 @@ GPtrArray *mariadb_describe(Session *session, Arena *arena, const char *query, E
     query = mariadb_inline(arena, query);
     GPtrArray *columns = mariadb_describe_roughly(session, arena, query, error);
     if (!columns)
-        return NULL;
+        return nullptr;
     const char *with = mariadb_with(arena, query, columns);
     /* A reader is refused this, and so is a login without the privilege. Neither fails the session's transaction. */
     const bool created = db_exec(
         session_db(session),
         arena_printf(arena, "CREATE TEMPORARY TABLE batchfix_shape AS %s SELECT * FROM batchfix_query LIMIT 0", with),
-        NULL, NULL);
+        nullptr, nullptr);
     const bool refined = created ? take_from_table(session, arena, columns, error)
                                  : add_collations(session, arena, with, columns, error);
-    return refined ? columns : NULL;
+    return refined ? columns : nullptr;
 }
 
 static bool is_string(const Column *column)
@@ -136,9 +134,9 @@ const char *mariadb_exact(Arena *arena, const Column *column, const char *expres
 
 static void add_instant(Receiver *receiver, const char *text)
 {
-    char *end = NULL;
+    char *end = nullptr;
     const int64_t seconds = g_ascii_strtoll(text, &end, 10);
-    Moment moment = {0};
+    Moment moment = {};
     moment_set_epoch(&moment, seconds);
     if (*end == '.')
         moment_read_fraction(end + 1, &moment);
@@ -178,6 +176,6 @@ bool mariadb_read(Session *session, Arena *arena, const Selection *selection, Re
         arena_add(arena, exact, "%s AS batchfix_%u",
                   mariadb_exact(arena, selection->columns->pdata[i], selection->expressions->pdata[i]), i);
     g_autoptr(Rows) rows =
-        session_query(session, error, "%s", codec_query_of(arena, &(Selection){exact, NULL, selection->rest}));
+        session_query(session, error, "%s", codec_query_of(arena, &(Selection){exact, nullptr, selection->rest}));
     return rows && mariadb_add_rows(rows, receiver, error);
 }

@@ -9,10 +9,10 @@ extern const Codec mariadb_codec;
 Rows *mariadb_ask_server(Db *db, Dialect *dialect, const char *question, Error **error)
 {
     g_autofree char *query = g_strconcat(
-        "SELECT ", question, ", @bf_mode := CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), CONNECTION_ID()", NULL);
+        "SELECT ", question, ", @bf_mode := CONCAT(@@sql_mode, ',STRICT_ALL_TABLES'), CONNECTION_ID()", nullptr);
     Rows *server = db_query(db, query, error);
     if (!server)
-        return NULL;
+        return nullptr;
     dialect->syntax.backslash_escapes = !strstr(rows_text(server, 0, 1), "NO_BACKSLASH_ESCAPES");
     /* All of a server's connections share these names. */
     g_snprintf(dialect->transaction_name, sizeof dialect->transaction_name, "batchfix%" PRId64, rows_int(server, 0, 2));
@@ -30,11 +30,11 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access, Error **error)
         "SET SESSION sql_mode = @bf_mode, tx_isolation = 'READ-COMMITTED', tx_read_only = %d, sql_safe_updates = 0, "
         "in_predicate_conversion_threshold = 0, max_sort_length = 8192%s",
         access == SESSION_READER, in_cluster ? ", wsrep_sync_wait = 7" : "");
-    return db_exec(db, settings, NULL, error);
+    return db_exec(db, settings, nullptr, error);
 }
 
 /* Users' own statements keep the server's way of assigning and of numbering a zero. */
-static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode)
+static const char *switch_mode(Arena *arena, [[maybe_unused]] const Dialect *dialect, TransactionMode mode)
 {
     const bool batch = mode & TRANSACTION_BATCH;
     return arena_printf(arena,
@@ -87,7 +87,7 @@ static const char *same(Arena *arena, const Column *column, const char *a, const
     return arena_printf(arena, collated ? "(CAST(%s AS BINARY) <=> CAST(%s AS BINARY))" : "(%s <=> %s)", a, b);
 }
 
-static const char *lock(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how)
+static const char *lock([[maybe_unused]] Arena *arena, [[maybe_unused]] const char *alias, RowLock how)
 {
     return how & LOCK_SKIPPING ? " FOR UPDATE SKIP LOCKED" : " FOR UPDATE";
 }
@@ -103,7 +103,7 @@ static const char *update_join(Session *session, Arena *arena, const Join *join,
                         dialect_assignments(arena, assignments, arena_printf(arena, "%s.", join->alias)), join->filter);
 }
 
-static const char *delete_join(Session *session, Arena *arena, const Join *join, const char *columns G_GNUC_UNUSED)
+static const char *delete_join(Session *session, Arena *arena, const Join *join, [[maybe_unused]] const char *columns)
 {
     return arena_printf(arena, "DELETE %s FROM %s WHERE %s", join->alias, dialect_joined(session, arena, join),
                         join->filter);
@@ -149,10 +149,11 @@ static bool staged_update(Session *session, const StagedUpdate *update, int64_t 
 
 static const char *loop(Arena *arena, const Dialect *dialect, const char *query, const GPtrArray *statements)
 {
-    static const char *const verbs[] = {"CALL", "INSERT", "REPLACE", "UPDATE", "DELETE", "SELECT", "DO", "SET", NULL};
+    static const char *const verbs[] = {"CALL",   "INSERT", "REPLACE", "UPDATE", "DELETE",
+                                        "SELECT", "DO",     "SET",     nullptr};
     FOR_EACH (const char, statement, statements) {
         if (!g_strv_contains(verbs, scanner_verb(arena, &dialect->syntax, statement)))
-            return NULL;
+            return nullptr;
     }
     return arena_printf(arena, "BEGIN NOT ATOMIC FOR bf_key IN (%s) DO %s; END FOR; END", query,
                         arena_join(arena, statements, "; "));

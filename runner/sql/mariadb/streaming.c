@@ -10,15 +10,13 @@
 #include "sql/dialect.h"
 #include "sql/mysql/paging.h"
 
-enum {
-    LONGEST_SHORT_VALUE = 16383,
-    LONGEST_NUMERAL = 70,
-    VARIABLES_IN_A_PASS = 40,
-    /* Appending to a variable copies it, so rows gather in two steps. The client keeps a little of each result. */
-    HEAP_BYTES = 1 << 14,
-    PACK_BYTES = 1 << 18,
-    SLOW_READER_SECONDS = 86400,
-};
+constexpr int LONGEST_SHORT_VALUE = 16383;
+constexpr int LONGEST_NUMERAL = 70;
+constexpr int VARIABLES_IN_A_PASS = 40;
+/* Appending to a variable copies it, so rows gather in two steps. The client keeps a little of each result. */
+constexpr int HEAP_BYTES = 1 << 14;
+constexpr int PACK_BYTES = 1 << 18;
+constexpr int SLOW_READER_SECONDS = 86400;
 
 static bool is_long(const Column *column)
 {
@@ -37,7 +35,7 @@ static bool unpack_row(const Unpacking *unpacking, const char **at, const char *
                        Error **error)
 {
     const GPtrArray *columns = unpacking->receiver->columns;
-    const Value *own = NULL;
+    const Value *own = nullptr;
     for (guint i = 0; i < columns->len; i++) {
         Value *cell = &unpacking->cells[g_array_index(unpacking->order, guint, i)];
         if (i == unpacking->short_count && *at == end)
@@ -50,7 +48,7 @@ static bool unpack_row(const Unpacking *unpacking, const char **at, const char *
         const char *separator = memchr(*at, '\xFF', (size_t)(end - *at));
         if (!separator)
             return error_set(error, ERROR_DATA, "the query's answer holds text that is not UTF-8");
-        *cell = **at == '\xFE' ? value_of(VALUE_NULL, NULL) : (Value){VALUE_TEXT, *at, (size_t)(separator - *at)};
+        *cell = **at == '\xFE' ? value_of(VALUE_NULL, nullptr) : (Value){VALUE_TEXT, *at, (size_t)(separator - *at)};
         *at = separator + 1;
     }
     for (guint i = 0; i < columns->len; i++)
@@ -62,7 +60,7 @@ static bool unpack_row(const Unpacking *unpacking, const char **at, const char *
 static bool unpack(const Rows *result, void *unpacking, Error **error)
 {
     const Value *pack = rows_value(result, 0, 0);
-    const Value *unpacked = rows_width(result) > 1 ? pack + 1 : NULL;
+    const Value *unpacked = rows_width(result) > 1 ? pack + 1 : nullptr;
     if (!pack->data)
         return error_set(error, ERROR_FATAL, "the server's max_allowed_packet is too small for a row of the query");
     for (const char *at = pack->data, *end = at + pack->length; at < end || unpacked;) {
@@ -110,7 +108,7 @@ static guint column_number(const GPtrArray *columns, const char *name)
 {
     guint64 position = 0;
     if (g_ascii_isdigit(*name))
-        return g_ascii_string_to_unsigned(name, 10, 1, columns->len, &position, NULL) ? (guint)position : 0;
+        return g_ascii_string_to_unsigned(name, 10, 1, columns->len, &position, nullptr) ? (guint)position : 0;
     guint matches = 0;
     for (guint i = 0; i < columns->len; i++) {
         if (g_ascii_strcasecmp(((const Column *)columns->pdata[i])->name, name) == 0) {
@@ -125,12 +123,12 @@ const char *mariadb_outer_order(Session *session, Arena *arena, const char *quer
 {
     const Syntax *syntax = &session_dialect(session)->syntax;
     if (!scanner_mentions(syntax, query, "ORDER"))
-        return scanner_mentions(syntax, query, "GROUP") ? NULL : "";
-    g_autoptr(GRegex) tail =
-        g_regex_new("\\sORDER\\s+BY\\s+([\\w\\s,]+?)(\\sLIMIT\\s+\\d+)?\\s*$", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+        return scanner_mentions(syntax, query, "GROUP") ? nullptr : "";
+    g_autoptr(GRegex) tail = g_regex_new("\\sORDER\\s+BY\\s+([\\w\\s,]+?)(\\sLIMIT\\s+\\d+)?\\s*$",
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     if (!g_regex_match(tail, query, 0, &match))
-        return NULL;
+        return nullptr;
     g_autofree char *list = g_match_info_fetch(match, 1);
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
     GPtrArray *keys = arena_list(arena);
@@ -142,7 +140,7 @@ const char *mariadb_outer_order(Session *session, Arena *arena, const char *quer
         const guint number = column_number(columns, name);
         if (!number ||
             (*direction && g_ascii_strcasecmp(direction, "ASC") != 0 && g_ascii_strcasecmp(direction, "DESC") != 0))
-            return NULL;
+            return nullptr;
         arena_add(arena, keys, "c%u %s", number, direction);
     }
     return arena_printf(arena, "ORDER BY %s", arena_join(arena, keys, ", "));

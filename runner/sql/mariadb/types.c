@@ -40,18 +40,16 @@ static const KnownType known_types[] = {
     {"time", TYPE_TIME, 0, TRAIT_DURATION},
     {"datetime", TYPE_TIMESTAMP, 0, TRAIT_ZERO_DATE},
     {"timestamp", TYPE_INSTANT, 0, TRAIT_ZERO_DATE},
-    {NULL, TYPE_OTHER, 0, TRAIT_NONE},
+    {nullptr, TYPE_OTHER, 0, TRAIT_NONE},
 };
 
 /* The answer of SHOW FULL COLUMNS. */
-enum {
-    SHOWN_NAME = 0,
-    SHOWN_TYPE = 1,
-    SHOWN_COLLATION = 2,
-    SHOWN_NULL = 3,
-    SHOWN_DEFAULT = 5,
-    SHOWN_EXTRA = 6,
-};
+constexpr int SHOWN_NAME = 0;
+constexpr int SHOWN_TYPE = 1;
+constexpr int SHOWN_COLLATION = 2;
+constexpr int SHOWN_NULL = 3;
+constexpr int SHOWN_DEFAULT = 5;
+constexpr int SHOWN_EXTRA = 6;
 
 Column *mariadb_column(Arena *arena, const char *name, const char *type, const char *collation)
 {
@@ -83,7 +81,7 @@ GPtrArray *mariadb_columns(Session *session, Arena *arena, const char *table, Er
 {
     g_autoptr(Rows) rows = session_query(session, error, "SHOW FULL COLUMNS FROM %s", table);
     if (!rows)
-        return NULL;
+        return nullptr;
     GPtrArray *columns = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++) {
         Column *column = mariadb_column(arena, rows_text(rows, row, SHOWN_NAME), rows_text(rows, row, SHOWN_TYPE),

@@ -8,11 +8,9 @@
 #include "odbc/stream.h"
 #include "sql/mariadb/reading.h"
 
-enum {
-    PAGE_BYTES = 1 << 22,
-    CELL_OVERHEAD = 24,
-    GUESSED_LONG_CELL = 1 << 16,
-};
+constexpr int PAGE_BYTES = 1 << 22;
+constexpr int CELL_OVERHEAD = 24;
+constexpr int GUESSED_LONG_CELL = 1 << 16;
 
 /* The answer of the survey in read_pages. */
 enum {
@@ -56,7 +54,7 @@ static Paging plan_pages(Session *session, Arena *arena, const char *query, Rece
                     arena_printf(arena, "CRC32(CONCAT_WS(',', %s))", arena_join(arena, sums, ", ")),
                     order && g_regex_match_simple("^(ORDER BY c1 (ASC)?(,.*)?)?$", order, G_REGEX_CASELESS, 0) &&
                         (first->family == TYPE_INTEGER || (first->family == TYPE_TEXT && first->length < 1024)),
-                    .last_key = NULL};
+                    .last_key = nullptr};
 }
 
 static bool add_page(const Rows *rows, void *context, Error **error)
@@ -119,7 +117,7 @@ static int64_t short_answer(const GPtrArray *columns)
     return PAGE_BYTES / bytes + 1;
 }
 
-static bool keep_rows(const Rows *chunk, void *context, Error **error G_GNUC_UNUSED)
+static bool keep_rows(const Rows *chunk, void *context, [[maybe_unused]] Error **error)
 {
     for (size_t i = 0, width = rows_width(chunk); i < rows_count(chunk) * width; i++)
         rows_add_value(context, *rows_value(chunk, i / width, i % width));
@@ -140,11 +138,11 @@ bool mysql_stream_in_pages(Session *session, Arena *arena, const char *query, Re
     if ((int64_t)rows_count(start) <= few)
         return mariadb_add_rows(start, receiver, error);
 
-    g_autoptr(GString) last_key = g_string_new(NULL);
+    g_autoptr(GString) last_key = g_string_new(nullptr);
     paging.last_key = last_key;
     /* NOW() must be the same on every page. */
     const bool read =
         session_exec(session, error, "SET timestamp = UNIX_TIMESTAMP(NOW(6))") && read_pages(&paging, error);
-    db_exec(session_db(session), "SET timestamp = DEFAULT", NULL, NULL);
+    db_exec(session_db(session), "SET timestamp = DEFAULT", nullptr, nullptr);
     return read;
 }

@@ -8,20 +8,20 @@ static bool greet(Db *db, Dialect *dialect, SessionAccess access, Error **error)
     g_autoptr(Rows) server = mariadb_ask_server(db, dialect, "@@version", error);
     if (!server)
         return false;
-    if (g_ascii_strtoll(rows_text(server, 0, 0), NULL, 10) < 8)
+    if (g_ascii_strtoll(rows_text(server, 0, 0), nullptr, 10) < 8)
         return error_set(error, ERROR_REFUSED, "MySQL %s is too old: batchfix needs 8 or later",
                          rows_text(server, 0, 0));
     /* Lets procedures use temporary tables in an XA transaction. It takes a privilege, and old releases lack it. */
-    db_exec(db, "SET SESSION xa_detach_on_prepare = 0", NULL, NULL);
+    db_exec(db, "SET SESSION xa_detach_on_prepare = 0", nullptr, nullptr);
     g_autofree char *settings = g_strdup_printf(
         "SET SESSION sql_mode = @bf_mode, transaction_isolation = 'READ-COMMITTED', transaction_read_only = %d, "
         "sql_safe_updates = 0, max_sort_length = 8192, @bf_idle = @@wait_timeout",
         access == SESSION_READER);
-    return db_exec(db, settings, NULL, error);
+    return db_exec(db, settings, nullptr, error);
 }
 
 /* A second is the shortest wait there is, so the statements below take their locks with NOWAIT first. */
-static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode)
+static const char *switch_mode(Arena *arena, [[maybe_unused]] const Dialect *dialect, TransactionMode mode)
 {
     const bool batch = mode & TRANSACTION_BATCH;
     return arena_printf(
@@ -86,7 +86,7 @@ static bool staged_update(Session *session, const StagedUpdate *update, int64_t 
            mariadb_dialect.staged_update(session, &adapted, keys, error);
 }
 
-static const char *delete_join(Session *session, Arena *arena, const Join *join, const char *columns G_GNUC_UNUSED)
+static const char *delete_join(Session *session, Arena *arena, const Join *join, [[maybe_unused]] const char *columns)
 {
     return arena_printf(arena, "DELETE %s FROM (%s) AS bf_locked STRAIGHT_JOIN %s WHERE %s", join->alias,
                         lock_joined(session, arena, join), dialect_joined(session, arena, join), join->filter);
@@ -114,11 +114,11 @@ Dialect mysql_dialect(void)
     /* The driver cannot read MySQL's SHOW WARNINGS. */
     dialect.keep_warning = "GET DIAGNOSTICS CONDITION 1 @bf_warning = MYSQL_ERRNO";
     dialect.lock = lock;
-    dialect.skipping_prefix = NULL;
+    dialect.skipping_prefix = nullptr;
     dialect.update_join = update_join;
     dialect.delete_join = delete_join;
     dialect.fill_stage = fill_stage;
     dialect.staged_update = staged_update;
-    dialect.loop = NULL; /* it has compound statements only in stored programs */
+    dialect.loop = nullptr; /* it has compound statements only in stored programs */
     return dialect;
 }

@@ -3,16 +3,14 @@
 #include "sql/postgresql/reading.h"
 #include "sql/postgresql/types.h"
 
-enum {
-    LONGEST_VARCHAR = 10485760
-};
+constexpr int LONGEST_VARCHAR = 10485760;
 
 static Column *parse_type(Session *session, Arena *arena, const char *name, const char *type, Error **error)
 {
     const GPtrArray *columns =
         postgresql_describe(session, arena, arena_printf(arena, "SELECT CAST(NULL AS %s)", type), error);
     if (!columns)
-        return NULL;
+        return nullptr;
     Column *column = columns->pdata[0];
     column->name = arena_copy(arena, name);
     return column;
@@ -53,7 +51,7 @@ static const char *nearest_type(Arena *arena, const Column *foreign)
     }
 }
 
-static Column *adopt(Session *session G_GNUC_UNUSED, Arena *arena, const Column *foreign)
+static Column *adopt([[maybe_unused]] Session *session, Arena *arena, const Column *foreign)
 {
     return postgresql_column(arena, foreign->name, nearest_type(arena, foreign));
 }
@@ -64,7 +62,7 @@ static bool knows(Session *session, Arena *arena, const Column *foreign)
     int64_t known = 1;
     if (!collate && !strchr(foreign->type, '.'))
         return true;
-    return session_int(session, &known, NULL,
+    return session_int(session, &known, nullptr,
                        "SELECT (to_regtype(%s) IS NOT NULL AND to_regcollation(%s) IS NOT NULL)::int",
                        bind_text(arena, foreign->type),
                        bind_text(arena, collate ? collate + strlen(" COLLATE ") : "pg_catalog.default")) &&
@@ -116,7 +114,7 @@ static void append_element(GString *array, const Column *column, const Value *va
 
 static Value array_of(Arena *arena, const Column *column, const Rows *rows, size_t index)
 {
-    GString *array = g_string_new(NULL);
+    GString *array = g_string_new(nullptr);
     const size_t count = rows_count(rows), width = rows_width(rows);
     const Value *cells = rows_value(rows, 0, index);
     for (size_t row = 0; row < count; row++)

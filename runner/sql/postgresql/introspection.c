@@ -89,7 +89,7 @@ static Rows *indexes(Session *session, Arena *arena, TableName table, Error **er
     "k.* FROM tree, pg_catalog.pg_constraint k WHERE k.contype = 'f' AND k." side " = ANY (ids) AND NOT "              \
     "COALESCE((SELECT o." side " = ANY (ids) FROM pg_catalog.pg_constraint o WHERE o.oid = k.conparentid), false)"
 
-static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden G_GNUC_UNUSED, Error **error)
+static Rows *references(Session *session, Arena *arena, TableName table, [[maybe_unused]] bool *hidden, Error **error)
 {
     return session_query(session, error,
                          "%s SELECT incoming, n, conname, %s, %s, %s, %s "
@@ -99,7 +99,7 @@ static Rows *references(Session *session, Arena *arena, TableName table, bool *h
                          ACTION_OF("confdeltype"), ACTION_OF("confupdtype"), KEYS_BY("conrelid"), KEYS_BY("confrelid"));
 }
 
-static Rows *triggers(Session *session, Arena *arena, TableName table, bool *hidden G_GNUC_UNUSED, Error **error)
+static Rows *triggers(Session *session, Arena *arena, TableName table, [[maybe_unused]] bool *hidden, Error **error)
 {
     return session_query(
         session, error,

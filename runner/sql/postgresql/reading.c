@@ -5,11 +5,9 @@
 
 #include "sql/postgresql/types.h"
 
-enum {
-    FIRST_FETCH_ROWS = 32,
-    FETCH_BYTES = 2 << 20,
-    MOST_FETCH_ROWS = 10000,
-};
+constexpr int FIRST_FETCH_ROWS = 32;
+constexpr int FETCH_BYTES = 2 << 20;
+constexpr int MOST_FETCH_ROWS = 10000;
 
 /* The settings that decide how values are printed are replaced for a while, and kept meanwhile under other names. */
 #define WITH_SETTINGS(call)                                                                                            \
@@ -51,7 +49,7 @@ static GPtrArray *describe_inside(Session *session, Arena *arena, const char *qu
         error_set(error, ERROR_STATEMENT, "the query has no columns");
     if (!empty || rows_width(empty) == 0 ||
         !session_send_later(session, note_shape(arena, query, rows_width(empty)), error))
-        return NULL;
+        return nullptr;
     GPtrArray *columns = postgresql_columns(session, arena, NOTED_ATTRIBUTES, error);
     for (guint i = 0; columns && i < columns->len; i++) {
         Column *column = columns->pdata[i];
@@ -67,7 +65,7 @@ GPtrArray *postgresql_describe(Session *session, Arena *arena, const char *query
     if (session_in_transaction(session))
         return describe_inside(session, arena, query, error);
     if (!session_begin(session, TRANSACTION_SNAPSHOT, error))
-        return NULL;
+        return nullptr;
     GPtrArray *columns = describe_inside(session, arena, query, error);
     session_rollback(session);
     return columns;
@@ -100,7 +98,7 @@ static void add_record(Receiver *receiver, const char *record, GString *field)
             length = field->len;
         } else {
             length = strcspn(at, ",)");
-            text = length ? at : NULL;
+            text = length ? at : nullptr;
             at += length;
         }
         const size_t prefix = text && column->family == TYPE_BYTES ? MIN(length, strlen("\\x")) : 0;
@@ -110,7 +108,7 @@ static void add_record(Receiver *receiver, const char *record, GString *field)
 
 static bool add_records(Receiver *receiver, const Rows *records, Error **error)
 {
-    g_autoptr(GString) field = g_string_new(NULL);
+    g_autoptr(GString) field = g_string_new(nullptr);
     for (size_t row = 0; row < rows_count(records); row++) {
         add_record(receiver, rows_text(records, row, 0), field);
         if (!receiver_end_row(receiver, error))
@@ -138,13 +136,13 @@ static void *run_fetch(void *context)
 {
     Fetch *fetch = context;
     fetch->records = session_query(fetch->session, &fetch->error, "FETCH %zu FROM batchfix_stream", fetch->wanted);
-    return NULL;
+    return nullptr;
 }
 
 /* The server makes the next rows while the receiver takes these. */
 static bool fetch_all(Session *session, Receiver *receiver, Error **error)
 {
-    Fetch fetch = {session, FIRST_FETCH_ROWS, NULL, NULL};
+    Fetch fetch = {session, FIRST_FETCH_ROWS, nullptr, nullptr};
     run_fetch(&fetch);
     while (fetch.records) {
         g_autoptr(Rows) records = g_steal_pointer(&fetch.records);
@@ -154,10 +152,10 @@ static bool fetch_all(Session *session, Receiver *receiver, Error **error)
         const size_t fitting = fetch.wanted * FETCH_BYTES / rows_bytes(records);
         fetch.wanted = CLAMP(fitting, 1, MIN(4 * fetch.wanted, MOST_FETCH_ROWS));
         pthread_t thread;
-        const bool overlaps = pthread_create(&thread, NULL, run_fetch, &fetch) == 0;
+        const bool overlaps = pthread_create(&thread, nullptr, run_fetch, &fetch) == 0;
         const bool added = add_records(receiver, records, error);
         if (overlaps)
-            pthread_join(thread, NULL);
+            pthread_join(thread, nullptr);
         else if (added)
             run_fetch(&fetch);
         if (!added) {
@@ -181,5 +179,5 @@ bool postgresql_stream(Session *session, Arena *arena, const char *query, Receiv
                                                  "DECLARE batchfix_stream NO SCROLL CURSOR FOR " AS_RECORDS,
                                     query);
     const bool fetched = session_send_later(session, open, error) && fetch_all(session, receiver, error);
-    return session_send_later(session, "CLOSE batchfix_stream; " RESTORE_SETTINGS, NULL) && fetched;
+    return session_send_later(session, "CLOSE batchfix_stream; " RESTORE_SETTINGS, nullptr) && fetched;
 }

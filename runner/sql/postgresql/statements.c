@@ -5,8 +5,8 @@
 extern const Introspection postgresql_introspection;
 extern const Codec postgresql_codec;
 
-static bool greet(Db *db G_GNUC_UNUSED, Dialect *dialect G_GNUC_UNUSED, SessionAccess access G_GNUC_UNUSED,
-                  Error **error G_GNUC_UNUSED)
+static bool greet([[maybe_unused]] Db *db, [[maybe_unused]] Dialect *dialect, [[maybe_unused]] SessionAccess access,
+                  [[maybe_unused]] Error **error)
 {
     return true;
 }
@@ -14,11 +14,11 @@ static bool greet(Db *db G_GNUC_UNUSED, Dialect *dialect G_GNUC_UNUSED, SessionA
 static const char *localise(Arena *arena, const char *statement)
 {
     g_autoptr(GRegex) set =
-        g_regex_new("^\\s*SET\\s+(LOCAL\\s+|SESSION\\s+(?!AUTHORIZATION))?", G_REGEX_CASELESS, 0, NULL);
-    return arena_keep(arena, g_regex_replace_literal(set, statement, -1, 0, "SET LOCAL ", 0, NULL), g_free);
+        g_regex_new("^\\s*SET\\s+(LOCAL\\s+|SESSION\\s+(?!AUTHORIZATION))?", G_REGEX_CASELESS, 0, nullptr);
+    return arena_keep(arena, g_regex_replace_literal(set, statement, -1, 0, "SET LOCAL ", 0, nullptr), g_free);
 }
 
-static void begin(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode, GPtrArray *statements)
+static void begin(Arena *arena, [[maybe_unused]] const Dialect *dialect, TransactionMode mode, GPtrArray *statements)
 {
     arena_add(arena, statements, "BEGIN ISOLATION LEVEL %s",
               mode & TRANSACTION_SNAPSHOT ? "REPEATABLE READ READ ONLY" : "READ COMMITTED");
@@ -35,8 +35,8 @@ static void begin(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, Transactio
                   "SET LOCAL enable_material = off");
 }
 
-static void end(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode G_GNUC_UNUSED, bool commit,
-                GPtrArray *statements)
+static void end(Arena *arena, [[maybe_unused]] const Dialect *dialect, [[maybe_unused]] TransactionMode mode,
+                bool commit, GPtrArray *statements)
 {
     arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
 }
@@ -60,7 +60,7 @@ static const char *same(Arena *arena, const Column *column, const char *a, const
     case TYPE_DECIMAL:
         if (column->scale < 0)
             break;
-        /* fall through */
+        [[fallthrough]];
     case TYPE_INTEGER:
     case TYPE_BOOLEAN:
     case TYPE_UUID:
@@ -83,8 +83,8 @@ static const char *lock(Arena *arena, const char *alias, RowLock how)
                         how & LOCK_SKIPPING ? "SKIP LOCKED" : "NOWAIT");
 }
 
-static const char *delete_join(Session *session G_GNUC_UNUSED, Arena *arena, const Join *join,
-                               const char *columns G_GNUC_UNUSED)
+static const char *delete_join([[maybe_unused]] Session *session, Arena *arena, const Join *join,
+                               [[maybe_unused]] const char *columns)
 {
     return arena_printf(arena, "DELETE FROM %s AS %s USING %s WHERE %s AND %s", join->table, join->alias, join->other,
                         join->on, join->filter);
@@ -129,13 +129,13 @@ static const char *run_block(Arena *arena, const char *block)
 
 static const char *loop(Arena *arena, const Dialect *dialect, const char *query, const GPtrArray *statements)
 {
-    static const char *const verbs[] = {"CALL", "INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", NULL};
+    static const char *const verbs[] = {"CALL", "INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", nullptr};
     GPtrArray *body = arena_list(arena);
     FOR_EACH (const char, statement, statements) {
         const char *verb = scanner_verb(arena, &dialect->syntax, statement);
         const bool selects = g_str_equal(verb, "SELECT");
         if (!g_strv_contains(verbs, verb) || scanner_mentions(&dialect->syntax, statement, "RETURNING"))
-            return NULL;
+            return nullptr;
         arena_add(arena, body, selects ? "FOR bf_unused IN %s LOOP END LOOP;" : "%s;", statement);
     }
     return run_block(

@@ -25,7 +25,7 @@ static const KnownType known_types[] = {
     {"time without time zone", TYPE_TIME, 6, TRAIT_NONE},
     {"timestamp without time zone", TYPE_TIMESTAMP, 6, TRAIT_UNBOUNDED},
     {"timestamp with time zone", TYPE_INSTANT, 6, TRAIT_UNBOUNDED},
-    {NULL, TYPE_OTHER, 0, TRAIT_NO_NUL},
+    {nullptr, TYPE_OTHER, 0, TRAIT_NO_NUL},
 };
 
 enum {
@@ -89,7 +89,7 @@ GPtrArray *postgresql_columns(Session *session, Arena *arena, const char *attrib
         "WHERE t.typtype <> 'd' ORDER BY n",
         attributes);
     if (!rows)
-        return NULL;
+        return nullptr;
     GPtrArray *columns = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++)
         g_ptr_array_add(columns, read_column(arena, rows, row));

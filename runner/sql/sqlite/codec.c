@@ -10,15 +10,13 @@
 
 #define SHAPE_VIEW "batchfix_shape"
 
-enum {
-    VALUES_IN_A_STATEMENT = 400
-};
+constexpr int VALUES_IN_A_STATEMENT = 400;
 
 /* The driver streams only a query without parameters, and a view takes none. */
 static const char *literal(Arena *arena, const Value *value)
 {
     if (value->kind == VALUE_FLOAT) {
-        const double number = g_ascii_strtod(value->data, NULL);
+        const double number = g_ascii_strtod(value->data, nullptr);
         char digits[FLOAT_TEXT_SIZE];
         if (!isfinite(number))
             return isnan(number) ? "NULL" : number > 0 ? "9e999" : "-9e999";
@@ -36,10 +34,10 @@ static const char *literal(Arena *arena, const Value *value)
 /* A view calls the second column of a name "name:1". */
 static void restore_names(Arena *arena, const GPtrArray *columns)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     FOR_EACH (Column, column, columns) {
         const char *colon = strrchr(column->name, ':');
-        g_autofree char *stem = colon ? g_ascii_strdown(column->name, colon - column->name) : NULL;
+        g_autofree char *stem = colon ? g_ascii_strdown(column->name, colon - column->name) : nullptr;
         if (stem && is_spelled_integer(colon + 1, strlen(colon + 1)) && g_hash_table_contains(seen, stem))
             column->name = arena_printf(arena, "%.*s", (int)strlen(stem), column->name);
         g_hash_table_add(seen, g_ascii_strdown(column->name, -1));
@@ -50,9 +48,9 @@ static GPtrArray *read_view(Session *session, Arena *arena, bool compound, Error
 {
     const TableName view = {"temp", SHAPE_VIEW};
     GPtrArray *columns = sqlite_columns(session, arena, view, error);
-    g_autoptr(Rows) collations = columns ? sqlite_collations(session, arena, view, columns, error) : NULL;
+    g_autoptr(Rows) collations = columns ? sqlite_collations(session, arena, view, columns, error) : nullptr;
     if (!collations)
-        return NULL;
+        return nullptr;
     for (guint i = 0; i < columns->len; i++) {
         Column *column = columns->pdata[i];
         /* The declared type speaks for only one side of a union, and ANY has no affinity in a STRICT table. */
@@ -70,20 +68,20 @@ static GPtrArray *describe(Session *session, Arena *arena, const char *query, Er
     int64_t query_only = 0;
     if (!session_int(session, &query_only, error, "PRAGMA query_only") ||
         !session_exec(session, error, "PRAGMA query_only = OFF"))
-        return NULL;
-    GPtrArray *columns = NULL;
+        return nullptr;
+    GPtrArray *columns = nullptr;
     if (session_exec(session, error, "CREATE TEMP VIEW " SHAPE_VIEW " AS SELECT * FROM (%s)",
                      codec_inline(arena, query, literal)))
         columns = read_view(session, arena, scanner_mentions(&session_dialect(session)->syntax, query, "UNION"), error);
-    const bool dropped = session_exec(session, columns ? error : NULL, "DROP VIEW IF EXISTS temp." SHAPE_VIEW);
+    const bool dropped = session_exec(session, columns ? error : nullptr, "DROP VIEW IF EXISTS temp." SHAPE_VIEW);
     const bool guarded =
-        session_exec(session, columns && dropped ? error : NULL, "PRAGMA query_only = %d", (int)query_only);
-    return dropped && guarded ? columns : NULL;
+        session_exec(session, columns && dropped ? error : nullptr, "PRAGMA query_only = %d", (int)query_only);
+    return dropped && guarded ? columns : nullptr;
 }
 
 /* SQLite takes any word for a type, so a misspelt one must be caught here. */
-static Column *parse_type(Session *session G_GNUC_UNUSED, Arena *arena, const char *name, const char *type,
-                          Error **error G_GNUC_UNUSED)
+static Column *parse_type([[maybe_unused]] Session *session, Arena *arena, const char *name, const char *type,
+                          [[maybe_unused]] Error **error)
 {
     if (g_regex_match_simple("^(jsonb?|uuid)$", type, G_REGEX_CASELESS, 0))
         return sqlite_column(arena, name, "TEXT");
@@ -92,7 +90,7 @@ static Column *parse_type(Session *session G_GNUC_UNUSED, Arena *arena, const ch
         "^(any|(unsigned )?(tiny|small|medium|big ?)?int(eger|[248])?|numeric|decimal|real|float[48]?|double|bool(ean)?|"
         "n?(var)?char|character|(tiny|medium|long)?(text|blob)|clob|bytea|(var)?binary|date(time)?|time(stamp(tz)?)?)\\b",
         type, G_REGEX_CASELESS, 0);
-    return known ? column : NULL;
+    return known ? column : nullptr;
 }
 
 static const char *nearest_type(Arena *arena, const Column *foreign)
@@ -113,7 +111,7 @@ static const char *nearest_type(Arena *arena, const Column *foreign)
     }
 }
 
-static Column *adopt(Session *session G_GNUC_UNUSED, Arena *arena, const Column *foreign)
+static Column *adopt([[maybe_unused]] Session *session, Arena *arena, const Column *foreign)
 {
     return sqlite_column(arena, foreign->name, nearest_type(arena, foreign));
 }
@@ -133,7 +131,7 @@ static void add_decimal(Receiver *receiver, const Column *column, const char *di
 static void add_real(Receiver *receiver, const Column *column, const char *printed)
 {
     char digits[FLOAT_TEXT_SIZE];
-    spell_float(g_ascii_strtod(printed, NULL), false, digits);
+    spell_float(g_ascii_strtod(printed, nullptr), false, digits);
     if (column->family == TYPE_DECIMAL && !strpbrk(digits, "eI"))
         add_decimal(receiver, column, digits);
     else

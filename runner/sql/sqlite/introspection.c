@@ -15,7 +15,7 @@ static const char *tables_in(Session *session, Arena *arena, const char *schema,
     g_autoptr(Rows) schemas =
         session_query(session, error, "SELECT name FROM pragma_database_list ORDER BY name <> 'temp', seq");
     if (!schemas)
-        return NULL;
+        return nullptr;
     GPtrArray *parts = arena_list(arena);
     arena_add(arena, parts, "SELECT 0 AS rank, '' AS schema, '' AS name, '' AS type, '' AS sql WHERE 0");
     for (size_t row = 0; row < rows_count(schemas); row++) {
@@ -33,7 +33,7 @@ static Rows *locate(Session *session, Arena *arena, TableName table, Error **err
     const char *tables = tables_in(session, arena, table.schema, error);
     int64_t analyzed = 0;
     if (!tables || !session_int(session, &analyzed, error, "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_stat1'"))
-        return NULL;
+        return nullptr;
     return session_query(session, error,
                          "SELECT schema, name, type = 'view', 0, NULL, %s FROM %s WHERE name = %s COLLATE NOCASE "
                          "ORDER BY rank LIMIT 1",
@@ -46,16 +46,16 @@ static Rows *locate(Session *session, Arena *arena, TableName table, Error **err
 static Rows *list(Session *session, Arena *arena, const char *schema, Error **error)
 {
     const char *tables = tables_in(session, arena, schema, error);
-    return tables ? session_query(session, error, "SELECT name FROM %s ORDER BY 1", tables) : NULL;
+    return tables ? session_query(session, error, "SELECT name FROM %s ORDER BY 1", tables) : nullptr;
 }
 
 /* A column that compares bytes takes the collation in which all of its unique indexes agree. */
 static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error **error)
 {
     GPtrArray *found = sqlite_columns(session, arena, table, error);
-    g_autoptr(Rows) own = found ? sqlite_collations(session, arena, table, found, error) : NULL;
+    g_autoptr(Rows) own = found ? sqlite_collations(session, arena, table, found, error) : nullptr;
     if (!own)
-        return NULL;
+        return nullptr;
     g_autoptr(Rows) indexed =
         session_query(session, error,
                       "SELECT x.name, min(x.coll) FROM pragma_index_list(%s) i, pragma_index_xinfo(i.name, %s) x "
@@ -63,7 +63,7 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
                       "GROUP BY 1 HAVING count(DISTINCT upper(x.coll)) = 1",
                       arguments_of(arena, table), bind_text(arena, table.schema));
     if (!indexed)
-        return NULL;
+        return nullptr;
     for (guint i = 0; i < found->len; i++) {
         Column *column = found->pdata[i];
         const char *collation = rows_count(own) ? rows_text(own, 0, i) : "BINARY";
@@ -80,9 +80,9 @@ static GPtrArray *columns(Session *session, Arena *arena, TableName table, Error
 static const char *collation_by_number(Session *session, Arena *arena, TableName table, Error **error)
 {
     const GPtrArray *found = sqlite_columns(session, arena, table, error);
-    g_autoptr(Rows) own = found ? sqlite_collations(session, arena, table, found, error) : NULL;
+    g_autoptr(Rows) own = found ? sqlite_collations(session, arena, table, found, error) : nullptr;
     if (!own)
-        return NULL;
+        return nullptr;
     GPtrArray *cases = arena_list(arena);
     for (size_t i = 0; rows_count(own) && i < rows_width(own); i++)
         arena_add(arena, cases, "WHEN %zu THEN '%s'", i, rows_text(own, 0, i));
@@ -95,7 +95,7 @@ static Rows *indexes(Session *session, Arena *arena, TableName table, Error **er
     const char *collation = collation_by_number(session, arena, table, error);
     const char *arguments = arguments_of(arena, table);
     if (!collation)
-        return NULL;
+        return nullptr;
     return session_query(session, error,
                          "SELECT i.name, i.\"unique\" AND NOT i.partial, i.origin = 'pk',"
                          "  CASE WHEN %s IN ('BINARY', upper(x.coll)) THEN x.name END, x.seqno "
@@ -107,7 +107,7 @@ static Rows *indexes(Session *session, Arena *arena, TableName table, Error **er
 }
 
 /* A key that names no columns of its parent means the primary key. One whose parent is missing refers to nothing. */
-static Rows *references(Session *session, Arena *arena, TableName table, bool *hidden G_GNUC_UNUSED, Error **error)
+static Rows *references(Session *session, Arena *arena, TableName table, [[maybe_unused]] bool *hidden, Error **error)
 {
     const char *master = session_qualify(session, arena, table.schema, "sqlite_master");
     return session_query(
@@ -131,22 +131,22 @@ static const char *event_of(Arena *arena, const char *definition)
     g_autoptr(GRegex) event =
         g_regex_new("(?:\"[^\"]*+\"|'[^']*+'|`[^`]*+`|\\[[^]]*+]|--[^\\n]*+|/\\*.*?\\*/)(*SKIP)(*F)|"
                     "(?<![\\w$\\x80-\\xff])(?:INSERT|UPDATE|DELETE)(?![\\w$\\x80-\\xff])",
-                    G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+                    G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     if (!g_regex_match(event, definition, 0, &match))
         return "INSERT UPDATE DELETE";
     g_autofree char *word = g_match_info_fetch(match, 0);
     return arena_keep(arena, g_ascii_strup(word, -1), g_free);
 }
 
-static Rows *triggers(Session *session, Arena *arena, TableName table, bool *hidden G_GNUC_UNUSED, Error **error)
+static Rows *triggers(Session *session, Arena *arena, TableName table, [[maybe_unused]] bool *hidden, Error **error)
 {
     g_autoptr(Rows) found = session_query(
         session, error,
         "SELECT name, sql FROM %s.sqlite_master WHERE type = 'trigger' AND tbl_name = %s COLLATE NOCASE ORDER BY 1",
         session_quote(session, arena, table.schema), bind_text(arena, table.name));
     if (!found)
-        return NULL;
+        return nullptr;
     Rows *rows = rows_new();
     rows_add_column(rows, "name");
     rows_add_column(rows, "events");

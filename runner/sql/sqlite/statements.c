@@ -7,30 +7,30 @@
 extern const Introspection sqlite_introspection;
 extern const Codec sqlite_codec;
 
-static bool greet(Db *db, Dialect *dialect G_GNUC_UNUSED, SessionAccess access, Error **error)
+static bool greet(Db *db, [[maybe_unused]] Dialect *dialect, SessionAccess access, Error **error)
 {
-    return access != SESSION_READER || db_exec(db, "PRAGMA query_only = ON", NULL, error);
+    return access != SESSION_READER || db_exec(db, "PRAGMA query_only = ON", nullptr, error);
 }
 
 /* Writing changed pages to the file before COMMIT would lock readers out for the rest of a batch. */
-static const char *switch_mode(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode)
+static const char *switch_mode(Arena *arena, [[maybe_unused]] const Dialect *dialect, TransactionMode mode)
 {
     return arena_printf(arena, "PRAGMA cache_spill = %s", mode & TRANSACTION_BATCH ? "OFF" : "ON");
 }
 
-static void begin(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode, GPtrArray *statements)
+static void begin(Arena *arena, [[maybe_unused]] const Dialect *dialect, TransactionMode mode, GPtrArray *statements)
 {
     arena_add(arena, statements, mode & TRANSACTION_SNAPSHOT ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 
-static void end(Arena *arena, const Dialect *dialect G_GNUC_UNUSED, TransactionMode mode G_GNUC_UNUSED, bool commit,
-                GPtrArray *statements)
+static void end(Arena *arena, [[maybe_unused]] const Dialect *dialect, [[maybe_unused]] TransactionMode mode,
+                bool commit, GPtrArray *statements)
 {
     arena_add(arena, statements, commit ? "COMMIT" : "ROLLBACK");
 }
 
 /* Bare text never equals a computed number; text with the affinity of a cast does. */
-static const char *parameter(Arena *arena, const Value *value, Usage usage G_GNUC_UNUSED)
+static const char *parameter(Arena *arena, const Value *value, [[maybe_unused]] Usage usage)
 {
     if (value->kind == VALUE_DECIMAL)
         return arena_printf(arena, "(%s + 0)", bind_text(arena, value->data));
@@ -38,12 +38,12 @@ static const char *parameter(Arena *arena, const Value *value, Usage usage G_GNU
     return value->kind == VALUE_TEXT ? arena_printf(arena, "CAST(%s AS TEXT)", bound) : bound;
 }
 
-static const char *same(Arena *arena, const Column *column G_GNUC_UNUSED, const char *a, const char *b)
+static const char *same(Arena *arena, [[maybe_unused]] const Column *column, const char *a, const char *b)
 {
     return arena_printf(arena, "(%s IS %s COLLATE BINARY AND typeof(%s) = typeof(%s))", a, b, a, b);
 }
 
-static const char *lock(Arena *arena G_GNUC_UNUSED, const char *alias G_GNUC_UNUSED, RowLock how G_GNUC_UNUSED)
+static const char *lock([[maybe_unused]] Arena *arena, [[maybe_unused]] const char *alias, [[maybe_unused]] RowLock how)
 {
     return "";
 }

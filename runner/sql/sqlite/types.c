@@ -23,13 +23,13 @@ static const KnownType known_types[] = {
     {"TIMESTAMP", TYPE_TIMESTAMP, -1, TRAIT_DYNAMIC},
     {"DATE", TYPE_DATE, 0, TRAIT_DYNAMIC},
     {"TIME", TYPE_TIME, -1, TRAIT_DYNAMIC},
-    {NULL, TYPE_OTHER, 0, TRAIT_DYNAMIC},
+    {nullptr, TYPE_OTHER, 0, TRAIT_DYNAMIC},
 };
 
 Column *sqlite_column(Arena *arena, const char *name, const char *type)
 {
     if (!*type) {
-        Column *column = declaration_column(arena, name, "ANY", &(KnownType){NULL, TYPE_ANY, 0, TRAIT_DYNAMIC});
+        Column *column = declaration_column(arena, name, "ANY", &(KnownType){nullptr, TYPE_ANY, 0, TRAIT_DYNAMIC});
         column->declaration = ""; /* outside a STRICT table, ANY would turn numerals into numbers */
         return column;
     }
@@ -77,7 +77,7 @@ GPtrArray *sqlite_columns(Session *session, Arena *arena, TableName table, Error
                       "FROM pragma_table_xinfo(%s) WHERE hidden <> 1 ORDER BY cid",
                       arguments, session_quote(session, arena, table.schema), name, arguments);
     if (!rows)
-        return NULL;
+        return nullptr;
     GPtrArray *columns = arena_list(arena);
     for (size_t row = 0; row < rows_count(rows); row++) {
         const char *type = is_strict(rows_text(rows, row, AT_DEFINITION)) ? "" : rows_text(rows, row, AT_TYPE);
@@ -105,7 +105,7 @@ Rows *sqlite_collations(Session *session, Arena *arena, TableName table, const G
         arena_printf(arena, "SELECT %s FROM (SELECT * FROM %s WHERE 0 UNION SELECT %s)", arena_join(arena, tests, ", "),
                      session_qualify(session, arena, table.schema, table.name), arena_join(arena, samples, ", "));
     /* A collation or function that only the application has must not fail the session's transaction. */
-    g_autoptr(Error) failure = NULL;
+    g_autoptr(Error) failure = nullptr;
     Rows *rows = db_query(session_db(session), sql, &failure);
     if (rows || failure->class == ERROR_STATEMENT)
         return rows ? rows : rows_new();

@@ -7,10 +7,8 @@
 
 #include "odbc/db.h"
 
-enum {
-    CLIENTS = 8,
-    MICROSECONDS_APART = G_USEC_PER_SEC / 200
-};
+constexpr int CLIENTS = 8;
+constexpr int MICROSECONDS_APART = G_USEC_PER_SEC / 200;
 
 typedef struct {
     int rows;
@@ -37,11 +35,11 @@ static void *update_rows(void *pointer)
         if (wait > 0)
             g_usleep((gulong)wait);
         if (due > schedule->end)
-            return NULL;
+            return nullptr;
         g_autofree char *update = g_strdup_printf("UPDATE t SET touched = touched + INTERVAL '1' SECOND WHERE id = %d",
                                                   g_random_int_range(1, schedule->rows + 1));
-        if (!db_exec(client->db, update, NULL, &client->error))
-            return NULL;
+        if (!db_exec(client->db, update, nullptr, &client->error))
+            return nullptr;
         int64_t latency = g_get_monotonic_time() - due;
         g_array_append_val(client->latencies, latency);
     }
@@ -61,7 +59,7 @@ static int report(const Error *error)
 static int print_p99(Client *clients)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(int64_t));
-    const Error *error = NULL;
+    const Error *error = nullptr;
     for (Client *client = clients; client < clients + CLIENTS; client++) {
         g_thread_join(client->thread);
         db_close(client->db);
@@ -80,13 +78,13 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    g_autoptr(Error) error = NULL;
-    g_autoptr(Address) address = address_parse(argv[1], NULL, &error);
-    Schedule schedule = {.rows = (int)g_ascii_strtoll(argv[2], NULL, 10), .end = INT64_MAX};
+    g_autoptr(Error) error = nullptr;
+    g_autoptr(Address) address = address_parse(argv[1], nullptr, &error);
+    Schedule schedule = {.rows = (int)g_ascii_strtoll(argv[2], nullptr, 10), .end = INT64_MAX};
     Client clients[CLIENTS];
     for (Client *client = clients; client < clients + CLIENTS; client++) {
         *client = (Client){.schedule = &schedule,
-                           .db = address ? db_connect(address, &error) : NULL,
+                           .db = address ? db_connect(address, &error) : nullptr,
                            .latencies = g_array_new(false, false, sizeof(int64_t))};
         if (!client->db)
             return report(error);

@@ -8,7 +8,7 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return 2;
-    Proxy *proxy = proxy_new((int)g_ascii_strtoll(argv[1], NULL, 10), g_ascii_strtoll(argv[2], NULL, 10));
+    Proxy *proxy = proxy_new((int)g_ascii_strtoll(argv[1], nullptr, 10), g_ascii_strtoll(argv[2], nullptr, 10));
     printf("%d\n", proxy_port(proxy));
     fflush(stdout);
     while (getchar() != EOF) {
