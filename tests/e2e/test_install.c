@@ -39,6 +39,9 @@ static void from_the_debian_package(Fixture *f)
 {
     if (!g_file_test("/etc/debian_version", G_FILE_TEST_EXISTS))
         skip_test("a Debian package is built only on Debian and its kin");
+#ifdef __SANITIZE_ADDRESS__
+    skip_test("a sanitizer's library may belong to no Debian package");
+#endif
     make(f, "deb DEB_FOLDER=\"$PWD\"");
     const char *depends = shell(f, "dpkg-deb --field batchfix_*.deb Depends");
     assert_contains(depends, "libodbc");
