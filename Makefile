@@ -52,8 +52,8 @@ $(BUILD)/%.o: %.c | compiler
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 compiler:
-	@printf '#if __GNUC__ < 16 && __clang_major__ < 22\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
-	    { echo "batchfix needs GCC 16 or later, or Clang 22. Name one, as in: make CC=gcc-16" >&2; exit 2; }
+	@printf '#if __GNUC__ < 16 && __clang_major__ < 19\n#error\n#endif\n' | $(CC) -E - >/dev/null 2>&1 || \
+	    { echo "batchfix needs GCC 16 or later, or Clang 19 or later. Name one, as in: make CC=gcc-16" >&2; exit 2; }
 
 # For scripts/lint. A stamp depends on the object, and so on every header that the file includes.
 objects: $(C_FILES:%.c=$(BUILD)/%.o)

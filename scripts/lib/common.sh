@@ -17,11 +17,11 @@ usage() {
     sed -n '2,/^[^#]/s/^# \?//p' "$root/scripts/${0##*/}"
 }
 
-# Debian 12 has no GCC 16, so a machine without one builds with Debian's Clang.
+# Debian 12 has no GCC 16, so a machine without one builds with the newest Clang of its main suite.
 build() {
     if [[ -z ${CC:-} ]] && ! make -C "$root" compiler &>/dev/null; then
-        need_packages clang
-        export CC=clang-22
+        need_packages compiler
+        export CC=clang-19
     fi
     make -C "$root" --silent --no-print-directory --jobs "$(nproc)" "$@"
 }

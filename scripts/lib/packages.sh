@@ -4,6 +4,7 @@
 packages_for() {
     case $1 in
     build) echo binutils libc6-dev make pkgconf {unixodbc,libcsv,liblua5.4,libglib2.0,libjansson,libssl}-dev ;;
+    compiler) echo clang-19 libclang-rt-19-dev ;;
     sqlite) echo libsqliteodbc sqlite3 ;;
     postgresql) echo odbc-postgresql postgresql-client ;;
     mariadb) echo odbc-mariadb mariadb-client ;;
@@ -11,7 +12,7 @@ packages_for() {
     clusters) echo pgbouncer galera-4 rsync lsof ;;
     test) echo libcmocka-dev scdoc openssl dpkg-dev git zsh chromium ;;
     lint) echo clang-format-22 clang-tidy-22 lua-check shellcheck libcmocka-dev ;;
-    clang) echo clang-22 libclang-rt-22-dev ;;
+    fuzz) echo clang-22 libclang-rt-22-dev ;;
     bench) echo percona-toolkit time libcmocka-dev ;;
     esac
 }
