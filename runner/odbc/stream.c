@@ -86,9 +86,16 @@ bool db_stream(Db *db, const char *sql, DbSink sink, void *context, Error **erro
 static SQLHSTMT start_query(Db *db, Arena *arena, const char *sql, Error **error)
 {
     SQLHSTMT statement = statement_bind(db, arena, sql, true, &sql, error);
-    return statement && diagnose_check(db, statement, SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS), error)
-               ? statement
-               : nullptr;
+    if (!statement)
+        return nullptr;
+    statement_set_running(db, statement);
+    const SQLRETURN result = SQLExecDirect(statement, (SQLCHAR *)sql, SQL_NTS);
+    /* Even if it succeeded, a late SQLCancel may have closed its results. */
+    if (statement_set_running(db, nullptr)) {
+        error_set(error, ERROR_STOPPED, "the statement was cancelled");
+        return nullptr;
+    }
+    return diagnose_check(db, statement, result, error) ? statement : nullptr;
 }
 
 bool db_stream_values(Db *db, const char *sql, DbSink sink, void *context, Error **error)
